@@ -1,0 +1,1 @@
+"""Turn documents into a search index, keep it right, and search it."""

@@ -1,0 +1,7 @@
+"""`python -m docbeam`."""
+
+import sys
+
+from docbeam.pipeline.cli import main
+
+sys.exit(main())

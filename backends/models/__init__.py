@@ -1,0 +1,1 @@
+"""Models: embedding, and whatever else needs weights or an endpoint."""

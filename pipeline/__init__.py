@@ -1,0 +1,1 @@
+"""The graph, its runners, index generations and the command line."""

@@ -1,0 +1,1 @@
+"""Records, error codes, settings and stored formats. Imports nothing else of docbeam."""

@@ -1,0 +1,88 @@
+"""Every setting and its default. Secrets are never settings: they come from the environment."""
+
+import codecs
+import os
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[int, Meta(gt=0)]
+Seconds = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+StoreName = Literal["local", "pgvector", "opensearch", "qdrant"]
+Stage = Literal["parse", "chunk", "embed"]
+
+MEGABYTE = 2**20
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """One table of a profile."""
+
+
+class ParseSettings(Section, frozen=True):
+    pdf_parser: Literal["liteparse", "pdfplumber"] = "liteparse"
+    encoding: str = "utf-8"
+    pictures: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding)
+            "a".encode(self.encoding)  # refuses codecs that are not for text, such as base64
+        except LookupError:
+            raise ValueError(f"{self.encoding!r} is not a text encoding; try utf-8 or cp949") from None
+
+
+class Limits(Section, frozen=True):
+    file_mb: Positive = 1024
+    pages: Positive = 20_000
+    unpacked_mb: Positive = 2048
+    characters: Positive = 100_000_000
+    parse_seconds: Positive = 900
+    parse_memory_mb: Positive = 4096
+
+
+class ChunkSettings(Section, frozen=True):
+    strategy: Literal["section", "fixed"] = "section"
+    size: Annotated[int, Meta(ge=20, le=100_000)] = 1000
+    overlap: Annotated[int, Meta(ge=0)] = 100
+
+    def __post_init__(self) -> None:
+        if self.strategy == "fixed" and self.overlap >= self.size:
+            raise ValueError("chunk.overlap must be smaller than chunk.size")
+
+
+class EmbedSettings(Section, frozen=True):
+    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    precision: Literal["int8", "fp32"] = "int8"
+    # None takes the model's own prefix.
+    query_prefix: str | None = None
+    document_prefix: str | None = None
+
+
+class JobSettings(Section, frozen=True):
+    attempts: Positive = 4
+    backoff_seconds: Seconds = 1.0
+    outage_seconds: Seconds = 120.0
+    lease_seconds: Positive = 600
+    wave_documents: Positive = 500
+    wave_mb: Positive = 64
+
+
+class Settings(Section, frozen=True):
+    index: Annotated[str, Meta(pattern="^[a-z][a-z0-9_-]{0,29}$")] = "docbeam"
+    catalog: Literal["sqlite", "postgresql"] = "sqlite"
+    stores: Annotated[tuple[StoreName, ...], Meta(min_length=1)] = ("local",)
+    root: str | None = None
+    workers: Positive | None = None
+    parse: ParseSettings = ParseSettings()
+    limits: Limits = Limits()
+    chunk: ChunkSettings = ChunkSettings()
+    embed: EmbedSettings = EmbedSettings()
+    jobs: JobSettings = JobSettings()
+
+    @property
+    def cores(self) -> int:
+        """How many things this process may compute at once."""
+        if self.workers:
+            return self.workers
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,55 @@
+"""Installs the top-level folders as `docbeam.*`, so they never shadow a user's own modules."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+LAYERS = ["schemas", "backends", "transforms", "retrieval", "pipeline"]
+LAYER_PACKAGES = find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])
+
+setup(
+    name="docbeam",
+    version="0.1.0",
+    description="An Apache Beam pipeline that turns documents into a search index and keeps it right",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=["docbeam", *(f"docbeam.{package}" for package in LAYER_PACKAGES)],
+    package_dir={"docbeam": "api", **{f"docbeam.{layer}": layer for layer in LAYERS}},
+    package_data={"docbeam": ["py.typed"]},
+    entry_points={"console_scripts": ["docbeam = docbeam.pipeline.cli:main"]},
+    install_requires=[
+        "alembic>=1.16,<2",
+        "apache-beam>=2.79,<3",
+        "filelock>=3.18",
+        "google-cloud-storage>=3,<4",
+        "huggingface-hub>=1,<3",
+        "kiwipiepy>=0.24,<0.25",
+        "liteparse>=2.21,<2.22",
+        "lxml>=5",
+        "markdown-it-py>=3",
+        "msgspec>=0.19",
+        "numpy>=2",
+        "onnx>=1.18,<2",
+        "onnxruntime>=1.22,<2",
+        "opensearch-py>=3,<4",
+        "pdfplumber>=0.11,<0.12",
+        "psutil>=6",
+        "psycopg[binary]>=3.2,<4",
+        "pyarrow>=18",
+        "pypdfium2>=5,<6",
+        "python-docx>=1.2,<2",
+        "safetensors>=0.5",
+        "sqlalchemy>=2.1,<3",
+        "tantivy>=0.27,<0.28",
+        "tenacity>=9",
+        "tokenizers>=1.0,<1.1",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "qdrant": ["qdrant-client>=1.14,<2"],
+        "test": ["hypothesis", "pytest", "reportlab"],
+        "lint": ["import-linter", "mypy", "ruff", "types-psutil", "types-tqdm", "lxml-stubs"],
+    },
+)

@@ -1,0 +1,32 @@
+"""One file in, one `ParsedDocument` out. Imports neither Beam nor the embedding runtime."""
+
+from pathlib import Path
+
+from docbeam.schemas.document import ParsedDocument
+from docbeam.schemas.settings import Settings
+from docbeam.transforms.parse.assemble import assemble
+from docbeam.transforms.parse.formats import read_draft
+from docbeam.transforms.sandbox import run_isolated
+
+# Raise it whenever the same file would parse differently, so that stored documents are parsed again.
+PARSER_VERSION = 1
+
+
+def parse_document(
+    path: Path,
+    settings: Settings,
+    *,
+    name: str | None = None,
+    content_type: str | None = None,
+    assets_dir: Path | None = None,
+) -> ParsedDocument:
+    """Parse a local file, or raise `DocumentError`. Safe to call from several threads.
+
+    `name` is the file's real name when `path` is a temporary copy. Pictures and CSV files are
+    made only when there is an `assets_dir` to put them in.
+    """
+    name = name or path.name
+    draft = run_isolated(
+        settings.limits, read_draft, path, name, content_type, settings.parse, settings.limits, assets_dir
+    )
+    return assemble(draft, name, assets_dir)

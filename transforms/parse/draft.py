@@ -1,0 +1,38 @@
+"""What a format's reader hands back from the child process: blocks of text, with no offsets yet."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from docbeam.schemas.document import Asset, BlockKind, Box, Table
+
+# Stands for a line end that may be inside a Korean word. The parent process, which holds the one
+# copy of the language model, turns each into a space or into nothing. A Unicode noncharacter.
+WRAP = "\ufdd0"
+
+
+class DraftBlock(Struct):
+    kind: BlockKind
+    text: str  # may be empty for a figure, and for a table, whose text then comes from its cells
+    level: int | None = None
+    title: str | None = None  # a heading's words, where `text` holds markup too
+    role: Literal["title", "abstract"] | None = None
+    box: Box | None = None
+    table: Table | None = None
+    asset: str | None = None
+    gap: str = "\n\n"  # what stands between the block before and this one
+
+
+class DraftSegment(Struct):
+    blocks: list[DraftBlock]
+    page_no: int | None = None
+    page_size: tuple[float, float] | None = None
+
+
+class Draft(Struct):
+    media_type: str
+    segments: list[DraftSegment]
+    # The file's own properties, under the keys title, author, subject, keywords and created.
+    properties: dict[str, str] = {}
+    assets: list[Asset] = []
+    unread_pages: list[int] = []

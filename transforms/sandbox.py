@@ -1,0 +1,151 @@
+"""Runs fragile code in warm child processes, so that a crash, a hang or a leak costs one document.
+
+The children are plain subprocesses: `multiprocessing` would import the user's main script again.
+"""
+
+import os
+import queue
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar, cast
+
+import psutil
+
+from docbeam.schemas.errors import DocumentError, ErrorCode, is_disk_fault
+from docbeam.schemas.settings import MEGABYTE, Limits
+from docbeam.transforms import interrupt
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.1
+_BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
+_idle: queue.LifoQueue["_Child"] = queue.LifoQueue()
+
+
+def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
+    """Call an importable function in a child. There are as many children as concurrent callers."""
+    child = _take_child()
+    try:
+        result = child.call(limits, function, arguments)
+    except BaseException:
+        child.kill()
+        raise
+    if child.memory() > _BLOATED:
+        child.kill()
+    else:
+        _idle.put(child)
+    if isinstance(result, Exception):
+        raise result
+    return cast(T, result)
+
+
+def stop_idle_children() -> None:
+    with suppress(queue.Empty):
+        while True:
+            _idle.get_nowait().kill()
+
+
+def _take_child() -> "_Child":
+    with suppress(queue.Empty):
+        while (child := _idle.get_nowait()).process.poll() is not None:
+            child.kill()
+        return child
+    return _Child()
+
+
+class _Child:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.PIPE,  # never written: it closes when this process dies
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for the parent, and must not look like a crash
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+        self.connection = Connection(ours.detach())
+
+    def call(self, limits: Limits, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        deadline = time.monotonic() + limits.parse_seconds
+        try:
+            self.connection.send((limits.parse_seconds, function, arguments))
+            while not self.connection.poll(_POLL_SECONDS):
+                interrupt.check()
+                if time.monotonic() > deadline:
+                    raise _over_limit(f"{limits.parse_seconds} s", "parse_seconds")
+                if self.memory() > limits.parse_memory_mb * MEGABYTE:
+                    raise _over_limit(f"{limits.parse_memory_mb} MB of memory", "parse_memory_mb")
+            return self.connection.recv()
+        except (EOFError, OSError):
+            interrupt.check()
+            if self.process.wait() in (-signal.SIGKILL, -signal.SIGTERM):
+                # Killed from outside, which says nothing sure about the file.
+                raise DocumentError(
+                    ErrorCode.PARSER_KILLED, "The parser was killed. Check free memory, and run again."
+                ) from None
+            raise DocumentError(
+                ErrorCode.PARSE_FAILED, "The parser crashed on this file. Open it and save it again."
+            ) from None
+
+    def memory(self) -> int:
+        try:
+            return psutil.Process(self.process.pid).memory_info().rss
+        except psutil.NoSuchProcess:
+            return 0
+
+    def kill(self) -> None:
+        with self.process:
+            self.process.kill()
+        self.connection.close()
+
+
+def _over_limit(amount: str, setting: str) -> DocumentError:
+    return DocumentError(
+        ErrorCode.LIMIT_EXCEEDED,
+        f"Parsing took more than {amount}. Split the file, or raise limits.{setting}.",
+    )
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _serve(connection: Connection) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    while True:
+        seconds, function, arguments = connection.recv()
+        signal.alarm(seconds + 5)  # ends an orphan that is stuck in C code, holding the GIL
+        try:
+            result = function(*arguments)
+        except DocumentError as error:
+            result = error
+        except MemoryError:
+            result = _over_limit("the machine's memory", "parse_memory_mb")
+        except Exception as error:
+            result = error if is_disk_fault(error) else _unreadable(error)
+        signal.alarm(0)
+        connection.send(result)
+        del result
+
+
+def _unreadable(error: Exception) -> DocumentError:
+    # Only the type is named: a library's message may quote the document or its path.
+    return DocumentError(
+        ErrorCode.PARSE_FAILED,
+        f"The file is damaged or cut off ({type(error).__name__}). Fetch it or save it again.",
+    )
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])))
