@@ -70,7 +70,7 @@ class _Child:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the parent, and must not look like a crash
+                process_group=0,  # Ctrl-C is for the parent, and must not look like a crash
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             )
         self.connection = Connection(ours.detach())
