@@ -20,7 +20,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ParseSettings(Section, frozen=True):
-    pdf_parser: Literal["liteparse", "pdfplumber"] = "liteparse"
+    pdf_parser: Literal["pdfium", "pdfplumber"] = "pdfium"
     encoding: str = "utf-8"
     pictures: bool = True
 

@@ -1,0 +1,123 @@
+"""Turns any format's draft into a `ParsedDocument`: one canonical text, with offsets into it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from docbeam.schemas.document import Block, ParsedDocument, Segment, Table, open_heading
+from docbeam.schemas.errors import DocumentError, ErrorCode
+from docbeam.schemas.text import canonical
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from docbeam.transforms.parse.metadata import read_metadata
+from docbeam.transforms.parse.wraps import WrapMender
+
+
+def assemble(draft: Draft, name: str, assets_dir: Path | None) -> ParsedDocument:
+    mender = WrapMender(draft)
+    draft = _cleaned(draft, lambda text: canonical(mender.mend(text)))
+    segments, text = _laid_out(draft.segments)
+    if not text.strip():
+        raise DocumentError(
+            ErrorCode.EMPTY_DOCUMENT, "The file holds no text. Check that it is the right file."
+        )
+    document = ParsedDocument(
+        media_type=draft.media_type,
+        text=text,
+        segments=segments,
+        metadata=read_metadata(draft, canonical(name)),
+        assets=draft.assets,
+        unread_pages=draft.unread_pages,
+    )
+    if assets_dir is None:
+        return document
+    from docbeam.transforms.parse.table_files import write_table_files
+
+    return write_table_files(document, assets_dir)
+
+
+def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
+    """The draft with every string in its final form, and every table written out."""
+
+    def cleaned_block(block: DraftBlock) -> DraftBlock:
+        text, table = clean(block.text), block.table
+        if table:
+            table = replace(table, cells=[replace(cell, text=clean(cell.text)) for cell in table.cells])
+            text = text or _table_text(table)
+        title = block.title or (text if block.kind == "heading" else None)
+        title = title and " ".join(clean(title).split())
+        return replace(block, text=text, title=title, table=table, gap=canonical(block.gap))
+
+    return replace(
+        draft,
+        segments=[replace(part, blocks=list(map(cleaned_block, part.blocks))) for part in draft.segments],
+        properties={key: clean(value) for key, value in draft.properties.items()},
+        assets=[replace(asset, caption=asset.caption and clean(asset.caption)) for asset in draft.assets],
+    )
+
+
+def _table_text(table: Table) -> str:
+    """One line a row. A cell that reaches down from above leaves its place empty, so columns stay in step."""
+    if not any(cell.text.strip() for cell in table.cells):
+        return ""
+    rows: dict[int, dict[int, str]] = defaultdict(dict)
+    for cell in table.cells:
+        for row in range(cell.row + 1, cell.row + cell.row_span):
+            rows[row].setdefault(cell.column, "")
+        rows[cell.row][cell.column] = " ".join(cell.text.split())
+    lines = (" | ".join(text for _, text in sorted(rows[row].items())) for row in range(max(rows) + 1))
+    return "\n".join(line.strip() for line in lines)
+
+
+def _laid_out(drafts: list[DraftSegment]) -> tuple[list[Segment], str]:
+    """The segments and the whole text. The gap ahead of a segment's first block belongs to no segment."""
+    segments: list[Segment] = []
+    whole: list[str] = []
+    headings: list[tuple[int, str]] = []
+    offset = 0
+    for index, draft in enumerate(drafts):
+        open_at_start, start, first_piece = headings, offset, len(whole)
+        section = headings
+        blocks: list[Block] = []
+        has_text = False
+        for block in draft.blocks:
+            if block.text and offset:
+                whole.append(block.gap)
+                offset += len(block.gap)
+            placed = _placed(block, offset)
+            headings = open_heading(headings, placed)
+            if block.text and not has_text:
+                has_text, start, first_piece, section = True, offset, len(whole), headings
+                blocks = [replace(empty, start=start, end=start) for empty in blocks]
+            blocks.append(placed)
+            whole.append(block.text)
+            offset = placed.end
+        segments.append(
+            Segment(
+                index=index,
+                text="".join(whole[first_piece:]),
+                start=start,
+                end=offset,
+                page_no=draft.page_no,
+                section_title=section[-1][1] if section else None,
+                open_headings=open_at_start,
+                blocks=blocks,
+                page_size=draft.page_size,
+            )
+        )
+    return segments, "".join(whole)
+
+
+def _placed(block: DraftBlock, start: int) -> Block:
+    return Block(
+        kind=block.kind,
+        start=start,
+        end=start + len(block.text),
+        level=block.level,
+        title=block.title,
+        role=block.role,
+        box=block.box,
+        table=block.table,
+        asset=block.asset,
+    )
