@@ -1,0 +1,89 @@
+"""A parsed document as Markdown. Whatever the document says stays text."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from docbeam.schemas.document import Asset, Block, ParsedDocument, Table
+from docbeam.transforms.parse.formats import MARKDOWN
+from docbeam.transforms.parse.html_table import html_table
+from docbeam.transforms.parse.table_files import table_rows
+
+BULLET = re.compile(r"[-*•‣∙·▪▫◦●■\uf0a7\uf0b7]\s+")
+_ORDINAL = re.compile(r"[0-9]{1,9}[.)] ")
+# Only what a renderer would act on, so that snake_case, [1] and R&D read as they were written.
+_INLINE = re.compile(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\](?=[(:])")
+_LINE_START = re.compile(r"^(?:[0-9]+(?=[.)](?:\s|$))|(?=[#>|=:]|[-+](?:[-:|\s]|$)))")
+
+
+def to_markdown(document: ParsedDocument, *, link_assets: bool = False) -> str:
+    """With `link_assets`, pictures and CSV files are linked by their paths in the asset folder."""
+    if document.media_type == MARKDOWN:
+        return document.text
+    assets = {asset.id: asset for asset in document.assets} if link_assets else {}
+    pieces: list[str] = []
+    indents: list[int] = []  # where the text of each open list item begins
+    for block, text in blocks_of(document):
+        if block.kind == "list_item":
+            pieces.append(_list_item(text, block.level or 1, indents))
+            continue
+        indents.clear()
+        if block.kind == "heading":
+            title = re.sub(r"#$", r"\\#", _escape(" ".join((block.title or text).split())))
+            pieces.append(f"{'#' * min(block.level or 1, 6)} {title}")
+        else:
+            pieces.append(_table(block.table) if block.table else _paragraph(text))
+        if block.kind != "caption" and (asset := assets.get(block.asset or "")):
+            pieces.append(_links(asset))
+    return "\n\n".join(filter(None, pieces)) + "\n"
+
+
+def blocks_of(document: ParsedDocument) -> Iterator[tuple[Block, str]]:
+    for segment in document.segments:
+        for block in segment.blocks:
+            yield block, document.text[block.start : block.end].strip()
+
+
+def asset_links(asset: Asset) -> dict[str, str]:
+    """The relative addresses of a table's files, by the words to show for them."""
+    paths = {"Table as a picture": asset.image_path, "Table as CSV": asset.csv_path}
+    return {label: quote(path) for label, path in paths.items() if path}
+
+
+def _escape(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", text)
+
+
+def _paragraph(text: str, indent: int = 0) -> str:
+    lines = (_LINE_START.sub(r"\g<0>\\", _escape(line.strip())) for line in text.split("\n"))
+    return ("  \n" + " " * indent).join(filter(None, lines))
+
+
+def _list_item(text: str, level: int, indents: list[int]) -> str:
+    del indents[level - 1 :]
+    indent = indents[-1] if indents else 0
+    ordinal = _ORDINAL.match(text)
+    marker = ordinal[0] if ordinal else "- "
+    if found := ordinal or BULLET.match(text):
+        text = text[found.end() :]
+    indents.append(indent + len(marker))
+    return " " * indent + marker + _paragraph(text, indents[-1])
+
+
+def _table(table: Table) -> str:
+    if table.header_rows > 1 or any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
+        return html_table(table)
+    rows = [[_cell(text) for text in row] for row in table_rows(table)]
+    if rows:
+        rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(text: str) -> str:
+    return _escape(text).replace("|", r"\|").replace("\n", "<br>")
+
+
+def _links(asset: Asset) -> str:
+    if asset.type == "table":
+        return " · ".join(f"[{label}]({address})" for label, address in asset_links(asset).items())
+    return f"![{asset.type}]({quote(asset.image_path)})" if asset.image_path else ""

@@ -1,0 +1,115 @@
+"""Tells from a file's bytes what it really is, and what to do about it."""
+
+import codecs
+import mmap
+import re
+import zipfile
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from docbeam.schemas.errors import DocumentError, ErrorCode
+
+
+class Kind(NamedTuple):
+    name: str
+    advice: str = ""
+
+
+_TO_PDF = "Save it as PDF."
+_TO_EITHER = "Save it as DOCX or PDF."
+
+PDF = Kind("a PDF", "Rename it to end in .pdf.")
+DOCX = Kind("a DOCX file", "Rename it to end in .docx.")
+TEXT = Kind("a text file")  # has no signature, so it stands for anything that is not recognised
+BLANK = Kind("an empty file")
+ENCRYPTED_OFFICE = Kind("a password-protected Office file", "Save a copy without the password.")
+BROKEN_ZIP = Kind("a damaged ZIP archive", "Fetch it again, and unpack it.")
+_DOC = Kind("an old Word (.doc) file", _TO_EITHER)
+_HWP = Kind("a Hangul (HWP) file", _TO_EITHER)
+_HWPX = Kind("a Hangul (HWPX) file", _TO_EITHER)
+_HTML = Kind("an HTML page", "If it stands in for a download, fetch the file again; else print it to PDF.")
+_RTF = Kind("an RTF file", _TO_EITHER)
+_EXCEL = Kind("an Excel workbook", _TO_PDF)
+_POWERPOINT = Kind("a PowerPoint presentation", _TO_PDF)
+_OPEN_DOCUMENT = Kind("an OpenDocument file", _TO_EITHER)
+_OLD_OFFICE = Kind("an old Office file", _TO_EITHER)
+_ARCHIVE = Kind("an archive", "Unpack it first.")
+_PICTURE = Kind("a picture", "Convert it to a PDF with a text layer.")
+
+REFUSED_SUFFIXES = {
+    suffix: kind
+    for kind, suffixes in {
+        _DOC: ".doc",
+        _HWP: ".hwp",
+        _HWPX: ".hwpx",
+        _HTML: ".html .htm .xhtml .mht",
+        _RTF: ".rtf",
+        _EXCEL: ".xls .xlsx",
+        _POWERPOINT: ".ppt .pptx",
+        _OPEN_DOCUMENT: ".odt .ods .odp",
+        _ARCHIVE: ".zip .gz .tar .7z",
+        _PICTURE: ".png .jpg .jpeg .gif .tif .tiff",
+    }.items()
+    for suffix in suffixes.split()
+}
+
+_HEAD_BYTES = 2048
+_SIGNATURES = [
+    (rb"\s*%PDF-", PDF),
+    (rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?>.*?-->)\s*)*<(?:!doctype\s+html|html|head)[\s>]", _HTML),
+    (rb"HWP Document File V", _HWP),
+    (rb"\{\\rtf", _RTF),
+    (rb"\x1f\x8b\x08|7z\xbc\xaf", _ARCHIVE),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*", _PICTURE),
+    # Viewers allow junk before the header. The object tells such a file from a note about PDF.
+    (rb"(?s).{1,1024}%PDF-\d\.\d\s+(?:%[^\r\n]*[\x80-\xff]|\d+ 0 obj\s*<<.*[\0\x80-\xff])", PDF),
+]
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_STREAMS = {
+    "EncryptedPackage": ENCRYPTED_OFFICE,
+    "HwpSummaryInformation": _HWP,
+    "WordDocument": _DOC,
+    "PowerPoint Document": _POWERPOINT,
+    "Workbook": _EXCEL,
+}
+_MEMBERS = {
+    "xl/": _EXCEL,
+    "ppt/": _POWERPOINT,
+    "contents/header.xml": _HWPX,
+    "content.xml": _OPEN_DOCUMENT,
+    "word/": DOCX,
+    "_rels/.rels": DOCX,  # the main part may have any name
+}
+
+
+def kind_of(path: Path) -> Kind:
+    try:
+        with path.open("rb") as file:
+            return _kind_of(file)
+    except OSError:
+        raise DocumentError(
+            ErrorCode.SOURCE_UNREADABLE, "The file cannot be read. Check its permissions, and run again."
+        ) from None
+
+
+def _kind_of(file: BinaryIO) -> Kind:
+    head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+    if not head.strip() and not any(piece.strip() for piece in iter(lambda: file.read(2**16), b"")):
+        return BLANK
+    if head.startswith(_COMPOUND_FILE):
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            found = (kind for name, kind in _STREAMS.items() if data.find(name.encode("utf-16-le")) >= 0)
+            return next(found, _OLD_OFFICE)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _kind_of_zip(file)
+    return next((kind for pattern, kind in _SIGNATURES if re.match(pattern, head)), TEXT)
+
+
+def _kind_of_zip(file: BinaryIO) -> Kind:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = [name.lower().replace("\\", "/") for name in archive.namelist()]
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
+        return BROKEN_ZIP
+    found = (kind for prefix, kind in _MEMBERS.items() if any(name.startswith(prefix) for name in names))
+    return next(found, _ARCHIVE)
