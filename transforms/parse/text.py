@@ -85,7 +85,9 @@ def _fill(text: str, starts: Iterator[Start]) -> Iterator[DraftBlock]:
         if words := text[start:end].rstrip():
             if last:
                 yield last
-            block.gap, block.text, last = text[written:start], words, block
+                block.gap, block.text, last = text[written:start], words, block
+            else:
+                block.text, last = text[:start] + words, block
             written = start + len(words)
         start, block = end, following
     if last:

@@ -1,0 +1,75 @@
+"""The text that the pieces of a paragraph show."""
+
+from contextlib import suppress
+from string import ascii_letters
+
+from docbeam.transforms.parse.docx.equations import equation_text
+from docbeam.transforms.parse.docx.markup import Element, M, W, child, content, is_on, number, value
+
+_CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
+# A field's code is `instrText`, which is not among these; its last result is ordinary text.
+TEXT_TAGS = {*_CHARACTERS, W + "t", W + "sym", W + "ruby", W + "checkBox", W + "ddList", M + "oMath"}
+
+_GREEK = "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ"
+_SYMBOL_FONTS = {
+    "Symbol": {
+        **{ord(sign): sign for sign in "!#%&()+,-./0123456789:;<=>?[]_{|}"},
+        **dict(zip(ascii_letters.encode(), _GREEK, strict=True)),
+        **dict(zip(b"\xa2\xa3\xa5\xab\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb6", "′≤∞↔←↑→↓°±≥×∂", strict=True)),
+        **dict(zip(b"\xb7\xb8\xb9\xba\xbb\xce\xd2\xd3\xd4\xd6\xde\xe5\xf2", "•÷≠≡≈∈®©™√⇒∑∫", strict=True)),
+    },
+    "Wingdings": dict(zip(b"\x6c\x6e\x6f\xa7\xa8\xdf\xe0\xfb\xfc\xfd\xfe", "●■□▪☐←→✗✓☒☑", strict=True)),
+}
+
+
+def text_of(element: Element, before: str) -> str:
+    """For an element with one of `TEXT_TAGS`. `before` is the text just ahead of it."""
+    tag = element.tag
+    if tag == W + "t":
+        text = (element.text or "").replace("\xad", "").replace("\n", " ")
+        return f"^{text}" if before[-1:].isdigit() and _begins_exponent(element, text) else text
+    if tag == M + "oMath":
+        in_display = (parent := element.getparent()) is not None and parent.tag == M + "oMathPara"
+        return f"\n{equation_text(element)}\n" if in_display else equation_text(element)
+    if tag == W + "sym":
+        return _symbol(element)
+    if tag == W + "ruby":
+        base, reading = (_plain(child(element, name)) for name in ("rubyBase", "rt"))
+        return f"{base}({reading})"
+    if tag == W + "checkBox":
+        return "☒" if is_on(element, "default" if child(element, "checked") is None else "checked") else "☐"
+    if tag == W + "ddList":
+        entries = dict(enumerate(element.iterchildren(W + "listEntry")))
+        return value(entries.get(number(value(element, "result")) or 0)) or ""
+    return _CHARACTERS[tag]
+
+
+def is_bold(text: Element, by_style: bool) -> bool:
+    properties = child(text.getparent(), "rPr")
+    if child(properties, "b") is None:
+        return by_style or value(properties, "rStyle") == "Strong"
+    return is_on(properties, "b")
+
+
+def _begins_exponent(element: Element, text: str) -> bool:
+    """Ten with a raised three must not read as 103."""
+    if not text.lstrip("-−")[:1].isdigit() or (run := element.getparent()) is None:
+        return False
+    return _is_raised(run) and not _is_raised(run.getprevious())
+
+
+def _is_raised(run: Element | None) -> bool:
+    return value(run, "rPr", "vertAlign") == "superscript"
+
+
+def _plain(element: Element | None) -> str:
+    return "" if element is None else "".join(text.text or "" for text in content(element, {W + "t"}))
+
+
+def _symbol(element: Element) -> str:
+    with suppress(ValueError, OverflowError):
+        code = int(element.get(W + "char") or "", 16)
+        if code > 0xFF and not 0xE000 <= code <= 0xF8FF:
+            return chr(code)
+        return _SYMBOL_FONTS.get(element.get(W + "font") or "", {}).get(code & 0xFF, " ")
+    return " "

@@ -1,0 +1,119 @@
+"""Settles titles and the abstract, finds headings that have no style, and cuts the blocks into segments."""
+
+import re
+from collections.abc import Iterator
+
+from docbeam.transforms.parse.docx.body import Item
+from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
+
+_LONGEST_PLAIN_HEADING = 100
+# From the outermost kind of numbering to the innermost.
+_NUMBERINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"제 ?\d+ ?편\s",
+        r"제 ?\d+ ?장(?:의\d+)?\s|부 ?칙(?:\s|<|$)|(?i:chapter) \d+",
+        r"제 ?\d+ ?절(?:의\d+)?\s",
+        r"제 ?\d+ ?관(?:의\d+)?\s",
+        r"(?:[IVX]+\.\s|[Ⅰ-Ⅻ][.\s])",
+        r"\d{1,2}(?:\.(?!\d)|\s)\s*[^\W\d]",
+        r"\d{1,2}\.\d{1,2}\.?\s+[^\W\d]",
+        r"\d{1,2}(?:\.\d{1,2}){2}\.?\s+[^\W\d]",
+        r"[가나다라마바사아자차카타파하]\.\s",
+    )
+]
+_ARTICLE = re.compile(r"제 ?\d+ ?조(?:의\d+)? ?\((?:[^()\n]|\([^()\n]*\)){1,100}\)")
+_UNNUMBERED = re.compile(
+    r"(?i)introduction|conclusions?|references|bibliography|acknowledge?ments?|서론|결론|참고문헌|감사의글"
+)
+_AMENDMENT = re.compile(r"<[^<>]*>$")
+_ABSTRACT = r"[<\[【]?\s*(?:abstract|(?:국\s*문|영\s*문)?\s*(?:요\s*약|초\s*록))\s*[>\]】]?"
+_ABSTRACT_HEADING = re.compile(rf"(?i){_ABSTRACT}\s*[:.]?")
+_ABSTRACT_RUN_IN = re.compile(rf"(?i){_ABSTRACT}\s*[:.—–\n]")
+_AFTER_ABSTRACT = re.compile(
+    r"(?i)\W*(?:key\s*words?|index terms|주제어|핵심어|키워드|중심어|색인어)|(?:1|I|Ⅰ)\.?\s"
+)
+_FRONT_BLOCKS = 60
+_LONGEST_ABSTRACT = 6  # paragraphs
+
+
+def segments_of(items: list[Item]) -> list[DraftSegment]:
+    _keep_one_title(items)
+    if not any(item.block.kind == "heading" and not item.block.role for item in items):
+        items = _with_plain_headings(items)
+    _mark_abstract(items)
+    segments = [DraftSegment([])]
+    has_text, previous = False, None
+    for item in items:
+        block = item.block
+        if block.kind == "heading" and has_text:
+            segments.append(DraftSegment([]))
+        if block.kind == previous == "list_item":
+            block.gap = "\n"
+        segments[-1].blocks.append(block)
+        has_text, previous = has_text or bool(block.text or block.table), block.kind
+    return segments
+
+
+def _keep_one_title(items: list[Item]) -> None:
+    """The title may take several paragraphs in a row. Used again further on, its style opens a section."""
+    written = [item.block for item in items if item.block.text and not item.is_note]
+    first = next((index for index, block in enumerate(written) if block.kind == "heading"), 0)
+    in_title = True
+    for block in written[first:]:
+        in_title = in_title and block.role == "title"
+        if not in_title:
+            block.role = None
+
+
+def _with_plain_headings(items: list[Item]) -> list[Item]:
+    """For a document with no heading style, as statutes and files converted from HWP are."""
+    ranked: list[tuple[int | None, DraftBlock]] = []
+    result = []
+    for item in items:
+        block = item.block
+        if block.kind in ("paragraph", "list_item") and item.bold and item.look.purpose == "body":
+            article = _ARTICLE.match(block.text)
+            if article and item.bold >= article.end():
+                # An article's name is set on the first line of its text.
+                rest = block.text[article.end() :]
+                ranked.append((len(_NUMBERINGS), block))
+                block.text = article[0]
+                if words := rest.lstrip():
+                    result.append(item)
+                    item = Item(DraftBlock("paragraph", words, gap=rest[: -len(words)]))
+            else:
+                ranked += ((rank, block) for rank in _ranks(item))
+        result.append(item)
+    levels = {rank: level for level, rank in enumerate(sorted({r for r, _ in ranked if r is not None}), 1)}
+    for rank, block in ranked:
+        block.kind, block.level = "heading", 1 if rank is None else levels[rank]
+        block.title = _AMENDMENT.sub("", block.text).strip()
+    return result
+
+
+def _ranks(item: Item) -> Iterator[int | None]:
+    """The place of its numbering in `_NUMBERINGS`, None for a usual name, or nothing for no heading."""
+    text = item.block.text
+    if len(text) > _LONGEST_PLAIN_HEADING or "\n" in text or text.endswith("."):
+        return
+    if item.bold >= len(_AMENDMENT.sub("", text).strip()):
+        if _UNNUMBERED.fullmatch("".join(text.split())):
+            yield None
+        else:
+            yield from [rank for rank, pattern in enumerate(_NUMBERINGS) if pattern.match(text)][:1]
+
+
+def _mark_abstract(items: list[Item]) -> None:
+    left = 0  # how many more paragraphs may belong to the abstract that is open
+    for item in [item for item in items if item.block.text and not item.is_note][:_FRONT_BLOCKS]:
+        block = item.block
+        if block.kind not in ("heading", "paragraph") or block.role:
+            left = 0
+        elif len(block.text) < _LONGEST_PLAIN_HEADING and _ABSTRACT_HEADING.fullmatch(block.text):
+            block.kind, block.level, block.role = "heading", block.level or 1, "abstract"
+            left = _LONGEST_ABSTRACT
+        elif block.kind == "heading" or _AFTER_ABSTRACT.match(block.text):
+            left = 0
+        elif left or item.look.purpose == "abstract" or _ABSTRACT_RUN_IN.match(block.text[:40]):
+            block.role, left = "abstract", max(left - 1, 0)

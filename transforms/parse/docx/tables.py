@@ -1,0 +1,108 @@
+"""A Word table as cells on a grid."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+
+from docbeam.schemas.document import Cell, Table
+from docbeam.transforms.parse.docx.markup import Element, W, child, content, is_on, number, value
+
+_WIDEST_SPAN = 1000
+_TALLEST_GUESSED_HEADER = 3
+_SPARSEST = 100  # places on the grid for each cell; Word itself allows 63 columns
+
+
+@dataclass
+class _Place:
+    texts: list[str]
+    row: int
+    left: int
+    right: int
+    rows: int = 1
+
+
+def only_cell(table: Element) -> Element | None:
+    """A table of one cell is a frame around ordinary text."""
+    cells = [cell for row in _rows(table) for cell in _cells_of(row)]
+    return cells[0] if len(cells) == 1 else None
+
+
+def read_table(table: Element, text_of: Callable[[Element], str]) -> Table:
+    places: list[_Place] = []
+    above: dict[int, _Place] = {}
+    rows = _rows(table)
+    for index, row in enumerate(rows):
+        left = _span(value(row, "trPr", "gridBefore"), least=0)
+        current: dict[int, _Place] = {}
+        place = None
+        for cell in _cells_of(row):
+            right, text = left + _span(value(cell, "tcPr", "gridSpan"), least=1), text_of(cell)
+            if place and place.row == index and _continues(cell, "hMerge"):
+                place.right = right
+            elif place and place.left < right <= place.right:
+                pass  # covered by a cell from above that was merged across in the old way
+            elif (over := above.get(left)) and _continues(cell, "vMerge") and _fits(over, cell, right):
+                place = current[left] = over
+                place.rows += 1
+            else:
+                place = current[left] = _Place([], index, left, right)
+                places.append(place)
+            place.texts.append(text)
+            left = right
+        above = current
+
+    # Grid lines at which no cell begins only record widths.
+    edges = sorted({place.left for place in places})
+    cells = [
+        Cell(
+            "\n".join(filter(None, place.texts)),
+            place.row,
+            column := bisect_left(edges, place.left),
+            place.rows,
+            bisect_left(edges, place.right) - column,
+        )
+        for place in places
+    ]
+    return Table(cells, _header_rows(rows, cells))
+
+
+def is_sparse(table: Table) -> bool:
+    """Whether writing the grid out in full would cost far more than the file's own cells do."""
+    width = max(cell.column + cell.column_span for cell in table.cells)
+    return width * (table.cells[-1].row + 1) > _SPARSEST * len(table.cells)
+
+
+def flat_text(table: Table) -> str:
+    """For a table inside a cell, where the bars of the outer table must stay unambiguous."""
+    rows = groupby((cell for cell in table.cells if cell.text), key=lambda cell: cell.row)
+    return ";\n".join(" / ".join(cell.text for cell in cells) for _, cells in rows)
+
+
+def _rows(table: Element) -> list[Element]:
+    rows = (row for row in content(table, {W + "tr"}) if child(row, "trPr", "del") is None)
+    return [row for row in rows if _cells_of(row)]
+
+
+def _cells_of(row: Element) -> list[Element]:
+    return list(content(row, {W + "tc"}))
+
+
+def _span(text: str | None, least: int) -> int:
+    return max(least, min(number(text) or 0, _WIDEST_SPAN))
+
+
+def _continues(cell: Element, merge: str) -> bool:
+    return child(cell, "tcPr", merge) is not None and value(cell, "tcPr", merge) != "restart"
+
+
+def _fits(over: _Place, cell: Element, right: int) -> bool:
+    return over.right == right or (over.right > right and child(cell, "tcPr", "hMerge") is not None)
+
+
+def _header_rows(rows: list[Element], cells: list[Cell]) -> int:
+    marked = next((index for index, row in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 0)
+    tallest = max((cell.row_span for cell in cells if cell.row == 0), default=1)
+    grouped = any(cell.row == 0 and cell.column_span > 1 for cell in cells)
+    guessed = tallest if grouped and tallest <= min(_TALLEST_GUESSED_HEADER, len(rows) - 1) else 1
+    return max(marked, guessed)
