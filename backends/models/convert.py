@@ -1,0 +1,96 @@
+"""Turns a checkpoint into the folder that `Encoder` loads."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from safetensors.numpy import save_file
+
+from docbeam.backends.models.checkpoint import Checkpoint, Weights
+from docbeam.backends.models.onnx_graph import save_encoder
+from docbeam.backends.models.prepared import CARD, ModelCard
+
+_POOLINGS = {
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+}
+
+
+def convert(model: str, folder: Path, *, int8: bool) -> None:
+    checkpoint = Checkpoint(model)
+    weights = checkpoint.weights()
+    tokenizer = checkpoint.tokenizer().to_str()
+    # What is outside the encoder: a classifier's head, or a sentence model's dense layers.
+    head = {name: weights[name] for name in weights if name.startswith(("pooler.", "classifier."))}
+    pooling, activations = _sentence_modules(checkpoint, head)
+    words = weights["embeddings.word_embeddings.weight"]
+    positions = weights["embeddings.position_embeddings.weight"][checkpoint.first_position :]
+
+    (folder / "tokenizer.json").write_text(tokenizer, encoding="utf-8")
+    np.save(folder / "words.npy", words.astype(np.float16) if int8 else words)
+    types = weights["embeddings.token_type_embeddings.weight"]
+    save_file({"positions": positions, "types": types, **head}, folder / "tables.safetensors")
+    save_encoder(weights, checkpoint.config, folder / "encoder.onnx", int8=int8)
+
+    sentence_config = checkpoint.json("sentence_bert_config.json")
+    window = sentence_config.get("max_seq_length") or checkpoint.json("tokenizer_config.json").get(
+        "model_max_length"
+    )
+    query_prefix, document_prefix = _prefixes(checkpoint)
+    last_dense = head.get(f"dense.{len(activations) - 1}.weight")
+    card = ModelCard(
+        digest=_digest({**weights, **head}),
+        dimension=words.shape[1] * len(pooling) if last_dense is None else len(last_dense),
+        window=int(min(window or len(positions), len(positions))),
+        lowercase=bool(sentence_config.get("do_lower_case")),
+        pooling=pooling,
+        activations=activations,
+        query_prefix=query_prefix,
+        document_prefix=document_prefix,
+    )
+    (folder / CARD).write_bytes(msgspec.json.encode(card))
+
+
+def _sentence_modules(checkpoint: Checkpoint, head: Weights) -> tuple[list[str], list[str]]:
+    """The pooling modes, and each dense layer's activation. The layers' weights go into `head`."""
+    pooling = ["mean"]
+    activations: list[str] = []
+    for module in checkpoint.json("modules.json"):
+        kind, config = module["type"].rpartition(".")[2], checkpoint.json(f"{module['path'] or '.'}/config.json")
+        if kind == "Pooling":
+            named = config.get("pooling_mode") or [
+                mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")
+            ]
+            pooling = [named] if isinstance(named, str) else named
+            if not pooling or set(pooling) - set(_POOLINGS) or not config.get("include_prompt", True):
+                raise checkpoint.unfit("pools its tokens in a way that docbeam does not know")
+        elif kind == "Dense":
+            for name, tensor in checkpoint.weights(module["path"]).items():
+                head[name.replace("linear", f"dense.{len(activations)}")] = tensor
+            activations.append(config["activation_function"].rpartition(".")[2])
+        elif kind not in ("Transformer", "Normalize"):
+            raise checkpoint.unfit(f"has a {kind} module, which docbeam cannot run")
+    if set(activations) - {"Tanh", "Identity"}:
+        raise checkpoint.unfit("has a dense layer whose activation docbeam cannot run")
+    return pooling, activations
+
+
+def _prefixes(checkpoint: Checkpoint) -> tuple[str, str]:
+    prompts = checkpoint.json("config_sentence_transformers.json").get("prompts") or {}
+    if any(prompts.values()):
+        return prompts.get("query", ""), prompts.get("document") or prompts.get("passage", "")
+    # The E5 family and its descendants state their prefixes in the model card alone.
+    readme = checkpoint.folder / "README.md"
+    if readme.exists() and all(mark in readme.read_bytes() for mark in (b"query: ", b"passage: ")):
+        return "query: ", "passage: "
+    return "", ""
+
+
+def _digest(weights: Weights) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(np.ascontiguousarray(weights[name]).data)
+    return digest.hexdigest()

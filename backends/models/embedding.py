@@ -1,0 +1,48 @@
+"""The embedding model that the settings ask for: what it is, and one loaded copy a process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec.structs import replace
+
+from docbeam.backends.models.prepared import ModelCard, prepare
+from docbeam.backends.shared import per_process
+from docbeam.schemas.index import ModelIdentity, fingerprint
+from docbeam.schemas.settings import EmbedSettings
+
+if TYPE_CHECKING:
+    from docbeam.backends.models.sentence import Vectors
+
+
+class Embedder(Protocol):
+    """Gives float32 vectors of length one, from any thread. An outage is MODEL_UNAVAILABLE."""
+
+    batch_size: int  # texts a call
+    concurrency: int | None  # calls at once; None for one a core
+
+    def embed_documents(self, texts: Sequence[str]) -> "Vectors": ...
+
+    def embed_query(self, text: str) -> "Vectors": ...
+
+
+def identify(settings: EmbedSettings) -> ModelIdentity:
+    """Which vectors these settings give, found without loading the model."""
+    _, card = _prepare(settings)
+    return ModelIdentity(settings.model, fingerprint(card, settings.precision), card.dimension)
+
+
+@per_process
+def load_embedder(settings: EmbedSettings) -> Embedder:
+    from docbeam.backends.models.sentence import SentenceModel
+
+    return SentenceModel(*_prepare(settings))
+
+
+def _prepare(settings: EmbedSettings) -> tuple[Path, ModelCard]:
+    folder, card = prepare(settings.model, settings.precision)
+    if settings.query_prefix is not None:
+        card = replace(card, query_prefix=settings.query_prefix)
+    if settings.document_prefix is not None:
+        card = replace(card, document_prefix=settings.document_prefix)
+    return folder, card

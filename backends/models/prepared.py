@@ -1,0 +1,67 @@
+"""The cache of prepared models. Looking a model up loads nothing and needs no network."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from docbeam.schemas.text import sha256
+
+CARD = "card.json"
+_FORMAT = 1
+
+log = logging.getLogger(__name__)
+
+
+class ModelCard(msgspec.Struct, frozen=True):
+    digest: str  # of the weights, so that a model is known by what it is, not by where it lies
+    dimension: int
+    window: int
+    lowercase: bool
+    pooling: list[str]
+    activations: list[str]
+    query_prefix: str
+    document_prefix: str
+
+
+def cache_folder() -> Path:
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("DOCBEAM_CACHE") or user_cache / "docbeam")
+
+
+def prepare(model: str, precision: str) -> tuple[Path, ModelCard]:
+    """Fetch and convert the model unless that was done. Processes that start together do it once."""
+    key = sha256(f"{_FORMAT} {precision} {_source_key(model)}")[:16]
+    folder = cache_folder() / "models" / f"{Path(model).name}-{precision}-{key}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                _convert(model, precision, folder)
+    return folder, msgspec.json.decode((folder / CARD).read_bytes(), type=ModelCard)
+
+
+def _convert(model: str, precision: str, folder: Path) -> None:
+    from docbeam.backends.models.convert import convert
+
+    log.info("Preparing %s for %s; this happens once.", model, precision)
+    unfinished = Path(f"{folder}.part")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir()
+    try:
+        convert(model, unfinished, int8=precision == "int8")
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def _source_key(model: str) -> str:
+    """A hub name stays at the revision first fetched; a folder is prepared again when it changes."""
+    if not Path(model).is_dir():
+        return model
+    folder = Path(model).resolve()
+    files = sorted([*folder.glob("*.*"), *folder.glob("*/*.*")])
+    return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])

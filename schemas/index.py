@@ -1,0 +1,69 @@
+"""An index generation, and what its search stores hold."""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from docbeam.schemas.settings import Settings
+
+GenerationState = Literal["building", "serving", "retired", "dropping"]
+# A unit is a chunk, the one parent of a document (title, keywords, summary), or a search expression.
+UnitKind = Literal["chunk", "document", "expression"]
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
+
+
+class ModelIdentity(Struct, frozen=True):
+    name: str
+    key: str  # equal keys mean equal vectors
+    dimension: int
+
+
+class Generation(Struct, frozen=True):
+    id: int
+    name: str  # of its index, collection or table in each store; unique across catalogs
+    state: GenerationState
+    model: ModelIdentity
+    settings: Settings
+    created_at: float
+
+    @property
+    def alias(self) -> str:
+        return f"{self.settings.index}-current"
+
+
+class UnitKey(Struct, frozen=True, order=True):
+    """No attempt can touch another's units, since the token is part of the key."""
+
+    document_id: str
+    token: int
+    position: int  # a chunk's index; the other kinds follow the chunks
+
+
+class SearchUnit(Struct, frozen=True):
+    key: UnitKey
+    kind: UnitKind
+    text: str
+    vector: bytes  # little-endian float32, of length one
+    page_no: int | None = None
+    section_title: str | None = None
+
+
+class Match(Struct, frozen=True):
+    key: UnitKey
+    score: float
+
+
+class Sweep(Struct, frozen=True):
+    """The dead versions of one document: every token under `below`, except `keep`."""
+
+    document_id: str
+    below: int
+    keep: int | None
+
+    def covers(self, token: int) -> bool:
+        return token < self.below and token != self.keep
