@@ -10,7 +10,7 @@ from docbeam.transforms.parse.html_table import html_table
 from docbeam.transforms.parse.table_files import table_rows
 
 BULLET = re.compile(r"[-*•‣∙·▪▫◦●■\uf0a7\uf0b7]\s+")
-_ORDINAL = re.compile(r"[0-9]{1,9}[.)] ")
+_ORDINAL = re.compile(r"([0-9]{1,9})[.)] ")
 # Only what a renderer would act on, so that snake_case, [1] and R&D read as they were written.
 _INLINE = re.compile(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\](?=[(:])")
 _LINE_START = re.compile(r"^(?:[0-9]+(?=[.)](?:\s|$))|(?=[#>|=:]|[-+](?:[-:|\s]|$)))")
@@ -22,12 +22,12 @@ def to_markdown(document: ParsedDocument, *, link_assets: bool = False) -> str:
         return document.text
     assets = {asset.id: asset for asset in document.assets} if link_assets else {}
     pieces: list[str] = []
-    indents: list[int] = []  # where the text of each open list item begins
+    open_items: list[tuple[int, int | None]] = []  # where each one's text begins, and its number
     for block, text in blocks_of(document):
         if block.kind == "list_item":
-            pieces.append(_list_item(text, block.level or 1, indents))
+            pieces.append(_list_item(text, block.level or 1, open_items))
             continue
-        indents.clear()
+        open_items.clear()
         if block.kind == "heading":
             title = re.sub(r"#$", r"\\#", _escape(" ".join((block.title or text).split())))
             pieces.append(f"{'#' * min(block.level or 1, 6)} {title}")
@@ -59,15 +59,18 @@ def _paragraph(text: str, indent: int = 0) -> str:
     return ("  \n" + " " * indent).join(filter(None, lines))
 
 
-def _list_item(text: str, level: int, indents: list[int]) -> str:
-    del indents[level - 1 :]
-    indent = indents[-1] if indents else 0
+def _list_item(text: str, level: int, open_items: list[tuple[int, int | None]]) -> str:
+    previous = open_items[level - 1][1] if level <= len(open_items) else None
+    del open_items[level - 1 :]
+    indent = open_items[-1][0] if open_items else 0
     ordinal = _ORDINAL.match(text)
+    if ordinal and previous not in (None, int(ordinal[1]) - 1):
+        ordinal = None  # a renderer would count on from the item before, so this number stays in the text
     marker = ordinal[0] if ordinal else "- "
     if found := ordinal or BULLET.match(text):
         text = text[found.end() :]
-    indents.append(indent + len(marker))
-    return " " * indent + marker + _paragraph(text, indents[-1])
+    open_items.append((indent + len(marker), int(ordinal[1]) if ordinal else None))
+    return " " * indent + marker + _paragraph(text, indent + len(marker))
 
 
 def _table(table: Table) -> str:

@@ -13,9 +13,12 @@ _TABLE = r"table|tab\.|표"
 _FIGURE = r"figure|fig\.?|chart|graph|그림|그래프|차트|도표|사진"
 _TABLE_LABEL = re.compile(rf"(?i)[\[<〈(]?(?:{_TABLE})")
 # The mark after the number tells a caption from a sentence such as "Table 2 shows".
-_LABEL = re.compile(rf"[\[<〈(]?(?i:{_TABLE}|{_FIGURE}) ?[\dⅠ-ⅫIVX][\d.-]*+(?:(?<=\.)|[:\]>〉)]|\s+[^a-z]|$)")
+_LABEL = re.compile(
+    rf"[\[<〈(]?(?i:{_TABLE}|{_FIGURE}) ?[\dⅠ-ⅫIVX]++[\d.-]*+(?:(?<=\.)|[:\]>〉)]|\s++[^a-z]|$)"
+)
 _CHART_WORDS = re.compile(r"(?i)\b(?:chart|graph|plot|histogram)s?\b|그래프|차트|추이")
 _LONGEST_PLAIN_CAPTION = 300
+_ABOVE, _BELOW = -1, 1
 
 
 def assets_of(items: list[Item], pictures_dir: Path | None) -> list[Asset]:
@@ -45,18 +48,29 @@ def assets_of(items: list[Item], pictures_dir: Path | None) -> list[Asset]:
 
 def _captions(items: list[Item]) -> dict[int, int]:
     """For the position of a figure or a table, that of its caption."""
+    choices = {index: _sides(items, index) for index, item in enumerate(items) if _may_be_caption(item)}
+    # Between two tables a caption goes the way that the document's other captions of tables go.
+    habit: Counter[tuple[bool, int]] = Counter({(True, _BELOW): 1, (False, _ABOVE): 1})
+    for index, sides in choices.items():
+        if len(sides) == 1:
+            habit[items[index + sides[0]].type == "table", sides[0]] += 2
     captions: dict[int, int] = {}
-    for index, item in enumerate(items):
-        block = item.block
-        labelled = len(block.text) <= _LONGEST_PLAIN_CAPTION and _LABEL.match(block.text)
-        if block.kind != "caption" and not (labelled and block.kind in ("paragraph", "list_item")):
-            continue
-        wants_table = bool(_TABLE_LABEL.match(block.text))
-        # The neighbour above comes first: where captions stand above, it has its own by now.
-        sides = (index - 1, index + 1)
-        free = [
-            side for side in sides if 0 <= side < len(items) and items[side].type and side not in captions
-        ]
-        if free:
-            captions[min(free, key=lambda side: (items[side].type == "table") != wants_table)] = index
+    for index, sides in choices.items():
+        if free := [side for side in sides if index + side not in captions]:
+            side = max(free, key=lambda side: habit[items[index + side].type == "table", side])
+            captions[index + side] = index
     return captions
+
+
+def _may_be_caption(item: Item) -> bool:
+    block = item.block
+    if block.kind in ("paragraph", "list_item") and len(block.text) <= _LONGEST_PLAIN_CAPTION:
+        return item.in_sequence or bool(_LABEL.match(block.text))
+    return block.kind == "caption"
+
+
+def _sides(items: list[Item], index: int) -> list[int]:
+    """Where a caption has a figure or a table next to it; of the sort that it names, if there is a choice."""
+    sides = [side for side in (_ABOVE, _BELOW) if 0 <= index + side < len(items) and items[index + side].type]
+    names_table = bool(_TABLE_LABEL.match(items[index].block.text))
+    return [side for side in sides if (items[index + side].type == "table") == names_table] or sides

@@ -14,9 +14,9 @@ from docbeam.transforms.parse.docx.markup import VML, A, Element, R, W, child, c
 from docbeam.transforms.parse.docx.numbering import BULLET, Numbering
 from docbeam.transforms.parse.docx.numerals import spell
 from docbeam.transforms.parse.docx.package import Package, damaged
-from docbeam.transforms.parse.docx.runs import TEXT_TAGS, is_bold, text_of
+from docbeam.transforms.parse.docx.runs import TEXT_TAGS, has_sequence_field, is_bold, text_of
 from docbeam.transforms.parse.docx.styles import BODY_OUTLINE, Look, Styles
-from docbeam.transforms.parse.docx.tables import flat_text, is_sparse, only_cell, read_table
+from docbeam.transforms.parse.docx.tables import flat_text, is_sparse, layout_cells, read_table
 from docbeam.transforms.parse.draft import WRAP, DraftBlock
 from docbeam.transforms.parse.formats import too_much_text
 
@@ -35,6 +35,7 @@ class Item:
     look: Look = field(default_factory=Look)
     bold: int = 0  # how many characters at its start are bold
     is_note: bool = False
+    in_sequence: bool = False  # numbered by a SEQ field, as captions are in any language
     type: AssetType | None = None
     picture: tuple[Package, str] | None = None
 
@@ -44,6 +45,7 @@ class _Line:
     pieces: list[str] = field(default_factory=list)
     bold: int = 0
     all_bold: bool = True
+    in_sequence: bool = False
     anchored: list[Element] = field(default_factory=list)
 
     def add(self, text: str, bold: bool = False) -> None:
@@ -101,6 +103,7 @@ class Body:
         yield self._paragraph(line, Look())
 
     def _read_line(self, paragraph: Element, look: Look, line: _Line) -> None:
+        line.in_sequence = line.in_sequence or has_sequence_field(paragraph)
         for element in content(paragraph, _INLINE_TAGS):
             if element.tag in TEXT_TAGS:
                 text = text_of(element, line.pieces[-1] if line.pieces else "")
@@ -108,7 +111,7 @@ class Body:
             elif element.tag in _NOTES:
                 marker = self._cite(element)
                 # A marker would become part of the section's name.
-                if look.outline == BODY_OUTLINE and look.purpose != "title":
+                if not look.is_heading:
                     line.add(marker)
             else:
                 line.anchored.append(element)
@@ -131,7 +134,8 @@ class Body:
             if block.kind == "heading":
                 text = " ".join(text.split())
             block.text = self._counted(f"{prefix} {text}".lstrip())
-            items.append(Item(block, look, line.bold and line.bold + len(block.text) - len(text)))
+            bold = line.bold and line.bold + len(block.text) - len(text)
+            items.append(Item(block, look, bold, in_sequence=line.in_sequence))
         for element in line.anchored:
             items += self._anchored(element)
         return items
@@ -164,8 +168,8 @@ class Body:
         return self._paragraph(line, Look())
 
     def _table(self, element: Element) -> list[Item]:
-        if (frame := only_cell(element)) is not None:
-            return self._frame(frame)
+        if cells := layout_cells(element, lambda found: self._styles.look(child(found, "pPr")).is_heading):
+            return [item for cell in cells for item in self._frame(cell)]
         figures: list[Item] = []
 
         def cell_text(cell: Element) -> str:

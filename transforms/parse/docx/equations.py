@@ -49,7 +49,7 @@ def _structure(element: Element) -> str:
             return "; ".join(operands)
         case "sPre":
             return f"{scripts} {base}"
-    return base + scripts
+    return (_grouped(base) if "/" in base else base) + scripts
 
 
 def _script(mark: str, text: str | None) -> str:

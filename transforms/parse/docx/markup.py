@@ -31,8 +31,7 @@ def content(element: Element, tags: Collection[str]) -> Iterator[Element]:
             yield child
         elif tag == _MC + "AlternateContent":
             # The branches say the same thing for different versions of Word.
-            branch = next((branch for branch in child if any(True for _ in content(branch, tags))), None)
-            stack.append(iter(() if branch is None else branch))
+            yield from next(filter(None, (list(content(branch, tags)) for branch in child)), [])
         elif tag not in _NOT_CONTENT:
             stack.append(iter(child))
 

@@ -51,6 +51,11 @@ def is_bold(text: Element, by_style: bool) -> bool:
     return is_on(properties, "b")
 
 
+def has_sequence_field(paragraph: Element) -> bool:
+    fields = paragraph.iter(W + "instrText", W + "fldSimple")
+    return any((field.get(W + "instr") or field.text or "").lstrip().startswith("SEQ ") for field in fields)
+
+
 def _begins_exponent(element: Element, text: str) -> bool:
     """Ten with a raised three must not read as 103."""
     if not text.lstrip("-−")[:1].isdigit() or (run := element.getparent()) is None:

@@ -7,6 +7,7 @@ from docbeam.transforms.parse.docx.body import Item
 from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
 
 _LONGEST_PLAIN_HEADING = 100
+_LONGEST_PLAIN_TITLE = 200
 # From the outermost kind of numbering to the innermost.
 _NUMBERINGS = [
     re.compile(pattern)
@@ -24,8 +25,10 @@ _NUMBERINGS = [
 ]
 _ARTICLE = re.compile(r"제 ?\d+ ?조(?:의\d+)? ?\((?:[^()\n]|\([^()\n]*\)){1,100}\)")
 _UNNUMBERED = re.compile(
-    r"(?i)introduction|conclusions?|references|bibliography|acknowledge?ments?|서론|결론|참고문헌|감사의글"
+    r"(?i)introduction|background|relatedwork|(?:materialsand)?methods?|results(?:anddiscussion)?|discussion"
+    r"|conclusions?|references|bibliography|acknowledge?ments?|서론|연구방법|연구결과|고찰|결론|참고문헌|감사의글"
 )
+_NO_HEADING = re.compile(r"\n|\.$|(?:\t|[.·…]{3}) ?\d+$")  # a sentence, or a line of the contents
 _AMENDMENT = re.compile(r"<[^<>]*>$")
 _ABSTRACT = r"[<\[【]?\s*(?:abstract|(?:국\s*문|영\s*문)?\s*(?:요\s*약|초\s*록))\s*[>\]】]?"
 _ABSTRACT_HEADING = re.compile(rf"(?i){_ABSTRACT}\s*[:.]?")
@@ -39,8 +42,9 @@ _LONGEST_ABSTRACT = 6  # paragraphs
 
 def segments_of(items: list[Item]) -> list[DraftSegment]:
     _keep_one_title(items)
-    if not any(item.block.kind == "heading" and not item.block.role for item in items):
+    if not any(_opens_section(item.block) for item in items):
         items = _with_plain_headings(items)
+    _find_plain_title(items)
     _mark_abstract(items)
     segments = [DraftSegment([])]
     has_text, previous = False, None
@@ -55,6 +59,10 @@ def segments_of(items: list[Item]) -> list[DraftSegment]:
     return segments
 
 
+def _opens_section(block: DraftBlock) -> bool:
+    return block.kind == "heading" and block.role != "title"
+
+
 def _keep_one_title(items: list[Item]) -> None:
     """The title may take several paragraphs in a row. Used again further on, its style opens a section."""
     written = [item.block for item in items if item.block.text and not item.is_note]
@@ -64,6 +72,17 @@ def _keep_one_title(items: list[Item]) -> None:
         in_title = in_title and block.role == "title"
         if not in_title:
             block.role = None
+
+
+def _find_plain_title(items: list[Item]) -> None:
+    """Where the Title style is not used, a first paragraph that is bold and centred."""
+    first = next(item for item in items if item.block.text or item.block.table)
+    block = first.block
+    if block.kind != "paragraph" or any(item.block.role for item in items):
+        return
+    stands_out = first.look.centred and first.bold >= len(block.text)
+    if stands_out and len(block.text) <= _LONGEST_PLAIN_TITLE and not _ABSTRACT_HEADING.fullmatch(block.text):
+        block.kind, block.level, block.role = "heading", 1, "title"
 
 
 def _with_plain_headings(items: list[Item]) -> list[Item]:
@@ -95,7 +114,7 @@ def _with_plain_headings(items: list[Item]) -> list[Item]:
 def _ranks(item: Item) -> Iterator[int | None]:
     """The place of its numbering in `_NUMBERINGS`, None for a usual name, or nothing for no heading."""
     text = item.block.text
-    if len(text) > _LONGEST_PLAIN_HEADING or "\n" in text or text.endswith("."):
+    if len(text) > _LONGEST_PLAIN_HEADING or _NO_HEADING.search(text):
         return
     if item.bold >= len(_AMENDMENT.sub("", text).strip()):
         if _UNNUMBERED.fullmatch("".join(text.split())):
@@ -105,14 +124,18 @@ def _ranks(item: Item) -> Iterator[int | None]:
 
 
 def _mark_abstract(items: list[Item]) -> None:
+    top = min((item.block.level or 1 for item in items if _opens_section(item.block)), default=None)
     left = 0  # how many more paragraphs may belong to the abstract that is open
     for item in [item for item in items if item.block.text and not item.is_note][:_FRONT_BLOCKS]:
         block = item.block
         if block.kind not in ("heading", "paragraph") or block.role:
             left = 0
         elif len(block.text) < _LONGEST_PLAIN_HEADING and _ABSTRACT_HEADING.fullmatch(block.text):
-            block.kind, block.level, block.role = "heading", block.level or 1, "abstract"
-            left = _LONGEST_ABSTRACT
+            block.role, left = "abstract", _LONGEST_ABSTRACT
+            if (
+                top and block.kind == "paragraph"
+            ):  # with no heading to end it, its section would be the whole text
+                block.kind, block.level = "heading", top
         elif block.kind == "heading" or _AFTER_ABSTRACT.match(block.text):
             left = 0
         elif left or item.look.purpose == "abstract" or _ABSTRACT_RUN_IN.match(block.text[:40]):

@@ -27,6 +27,11 @@ class Look(NamedTuple):
     list_level: int | None = None
     list_style: str | None = None  # the style that names the list, which the list may tie to a level
     bold: bool = False
+    centred: bool = False
+
+    @property
+    def is_heading(self) -> bool:
+        return self.outline < BODY_OUTLINE or self.purpose == "title"
 
 
 class Styles:
@@ -71,6 +76,8 @@ class Styles:
 def _overlaid(look: Look, properties: Element | None) -> Look:
     if (outline := number(value(properties, "outlineLvl"))) is not None:
         look = look._replace(outline=outline if 0 <= outline < BODY_OUTLINE else BODY_OUTLINE)
+    if alignment := value(properties, "jc"):
+        look = look._replace(centred=alignment == "center")
     if (listing := child(properties, "numPr")) is not None:
         level = number(value(listing, "ilvl"))
         look = look._replace(

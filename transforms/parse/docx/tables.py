@@ -9,6 +9,7 @@ from docbeam.schemas.document import Cell, Table
 from docbeam.transforms.parse.docx.markup import Element, W, child, content, is_on, number, value
 
 _WIDEST_SPAN = 1000
+_WIDEST_BANNER = 3
 _TALLEST_GUESSED_HEADER = 3
 _SPARSEST = 100  # places on the grid for each cell; Word itself allows 63 columns
 
@@ -22,10 +23,15 @@ class _Place:
     rows: int = 1
 
 
-def only_cell(table: Element) -> Element | None:
-    """A table of one cell is a frame around ordinary text."""
-    cells = [cell for row in _rows(table) for cell in _cells_of(row)]
-    return cells[0] if len(cells) == 1 else None
+def layout_cells(table: Element, is_heading: Callable[[Element], bool]) -> list[Element]:
+    """The cells of a table that only frames ordinary text: one cell, or one row or column with a heading."""
+    rows = [_cells_of(row) for row in _rows(table)]
+    cells = [cell for row in rows for cell in row]
+    if len(cells) == 1:
+        return cells
+    in_line = len(cells) == len(rows) or (len(rows) == 1 and len(cells) <= _WIDEST_BANNER)
+    paragraphs = (paragraph for cell in cells for paragraph in cell.iterchildren(W + "p"))
+    return cells if in_line and any(map(is_heading, paragraphs)) else []
 
 
 def read_table(table: Element, text_of: Callable[[Element], str]) -> Table:
