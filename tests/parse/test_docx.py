@@ -313,6 +313,21 @@ def test_charts_and_smart_art_give_their_words(read):
     assert [asset.type for asset in document.assets] == ["chart", "figure"]
 
 
+def test_a_part_whose_name_is_damaged_does_not_pass_for_absent(tmp_path):
+    before, _, after = docx(paragraph("a"), footnotes="").rpartition(b"footnotes")
+    with pytest.raises(DocumentError, match="damaged"):
+        parse_bytes(tmp_path, before + b"fo?tnotes" + after, "a.docx")
+
+
+def test_an_empty_date_costs_no_other_property(tmp_path):
+    source = python_docx.Document()
+    source.add_paragraph("a")
+    source.core_properties.author = "김하나"
+    source.core_properties._element.created.text = None
+    source.save(path := tmp_path / "a.docx")
+    assert read_docx(path, ParseSettings(), Limits(), None).properties == {"author": "김하나"}
+
+
 def test_a_damaged_copy_gives_the_same_text_or_a_code(tmp_path):
     whole = docx(paragraph("본문", style="Heading1") + GRID)
     expected, chance = parse_bytes(tmp_path, whole, "a.docx").text, random.Random(0)

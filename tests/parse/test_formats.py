@@ -86,6 +86,7 @@ def test_the_content_type_must_agree(tmp_path, name, content_type):
         ("\ufeff\u3000\n".encode(), "a.txt", ErrorCode.EMPTY_DOCUMENT),
         (docx(paragraph(" ") + table(row("", ""))), "a.docx", ErrorCode.EMPTY_DOCUMENT),
         (WORD[:-30], "a.docx", ErrorCode.PARSE_FAILED),
+        (WORD[:100] + zipped({"xl/workbook.xml": ""}), "a.docx", ErrorCode.PARSE_FAILED),
         (b"no header", "a.pdf", ErrorCode.PARSE_FAILED),
         (zipped({"word/styles.xml": "<a/>"}), "a.docx", ErrorCode.PARSE_FAILED),
         (compound_file("EncryptedPackage"), "a.docx", ErrorCode.ENCRYPTED_DOCUMENT),

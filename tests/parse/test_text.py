@@ -111,6 +111,14 @@ def test_reading_in_windows_changes_nothing(tmp_path, monkeypatch, window):
     assert parse_bytes(tmp_path, source, "a.md") == whole
 
 
+def test_a_huge_table_stays_text_and_the_next_one_keeps_its_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(markdown_source, "_WINDOW", 50)
+    monkeypatch.setattr(markdown_source, "_LONGEST_TABLE", 200)
+    header = "| a |\n|---|\n"
+    document = parse_bytes(tmp_path, header + "| 1 |\n" * 50 + "\n" + header, "a.md")
+    assert [block.kind for block in blocks(document)] == ["paragraph", "table"]
+
+
 def test_countless_small_paragraphs_share_blocks_but_headings_stay(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_MOST_PARAGRAPHS", 10)
     source = "a\n\n" * 500 + "# Middle\n\n" + "b\n\n" * 500

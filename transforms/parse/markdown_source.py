@@ -13,7 +13,8 @@ from docbeam.transforms.parse.draft import DraftBlock
 
 Start = tuple[int, DraftBlock]  # an offset, and the block that begins there, as yet without its text
 
-_WINDOW = 2**18
+_WINDOW = 2**16
+_LONGEST_TABLE = 2**20  # a longer one is kept as text, without cells
 _LONGEST_FRONT_MATTER = 2**16
 _FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(?!\s*\n)(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _PROPERTIES = {
@@ -26,7 +27,9 @@ _PROPERTIES = {
 _PROSE = {"paragraph_open", "heading_open", "blockquote_open", "fence", "code_block", "html_block", "hr"}
 _MARKUP = re.compile(r"[\\`*_\[<&~\n]")
 _HEADING_ID = re.compile(r" \{#[\w:.-]+\}$")
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "text_join"])
+_UNUSED_RULES = ["inline", "reference", "text_join"]
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable(_UNUSED_RULES)
+_BLOCKS_BUT_TABLES = MarkdownIt("commonmark").disable(_UNUSED_RULES)
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 
 
@@ -59,14 +62,16 @@ def markdown_starts(text: str, offset: int) -> Iterator[Start]:
         end = text.find("\n", offset + size) + 1 or len(text)
         window = text[offset:end]
         lines = [0, *accumulate(len(line) + 1 for line in window.split("\n"))]
-        tokens = _BLOCKS.parse(window)
-        if end < len(text):
+        tokens = (_BLOCKS if size <= _LONGEST_TABLE else _BLOCKS_BUT_TABLES).parse(window)
+        cuts = [index for index, token in enumerate(tokens) if _can_begin_window(token)]
+        if cuts and (end < len(text) or size > _WINDOW):
             # The last block may go on beyond the window, so the next window begins with it.
-            cut = next((i for i in reversed(range(len(tokens))) if _can_begin_window(tokens[i])), None)
-            if cut is None:
-                size *= 4
-                continue
+            # A window that was widened for one long block is used for that block alone.
+            cut = cuts[0] if size > _WINDOW else cuts[-1]
             end, tokens = offset + lines[_line(tokens[cut])], tokens[:cut]
+        elif end < len(text):
+            size *= 4
+            continue
         yield from ((offset + lines[line], block) for line, block in _blocks(tokens))
         offset, size = end, _WINDOW
 

@@ -108,8 +108,17 @@ def _kind_of(file: BinaryIO) -> Kind:
 def _kind_of_zip(file: BinaryIO) -> Kind:
     try:
         with zipfile.ZipFile(file) as archive:
-            names = [name.lower().replace("\\", "/") for name in archive.namelist()]
+            members = archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
         return BROKEN_ZIP
+    # In a file that is cut off, the directory found may be that of an archive embedded in it.
+    # And an entry whose length is damaged swallows the entries after it, which would just seem absent.
+    if all(member.header_offset for member in members) or any(map(_holds_another_entry, members)):
+        return BROKEN_ZIP
+    names = [member.filename.lower().replace("\\", "/") for member in members]
     found = (kind for prefix, kind in _MEMBERS.items() if any(name.startswith(prefix) for name in names))
     return next(found, _ARCHIVE)
+
+
+def _holds_another_entry(member: zipfile.ZipInfo) -> bool:
+    return b"PK\x01\x02" in member.orig_filename.encode() + member.extra + member.comment

@@ -23,7 +23,7 @@ from docbeam.transforms.parse.docx.markup import Element
 
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/(\w+)(?=[\"'])")
 _TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/\2"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 # What python-docx's template leaves in every file that is made from it.
 _TEMPLATE_AUTHOR = "python-docx"
 _TEMPLATE_CREATED = "2013-12-23T23:15:00"
@@ -48,6 +48,12 @@ class Package:
             raise DocumentError(
                 ErrorCode.ENCRYPTED_DOCUMENT, "The file is a password-protected ZIP. Save a copy without one."
             )
+        try:
+            # Opening compares the two copies of a name. A part whose name is damaged would just seem absent.
+            for member in members:
+                archive.open(member).close()
+        except _ZIP_FAULTS:
+            raise damaged() from None
         self._archive = archive
         self._members = {_part_name("/", member.filename): member for member in members}
         self._relationships: dict[str, dict[str, tuple[str, str]]] = {}
@@ -58,7 +64,7 @@ class Package:
 
     def read(self, part: str) -> bytes:
         member = self._members[part]
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise damaged()
         try:
             with self._archive.open(member) as file:
@@ -104,7 +110,7 @@ class Package:
                 found = {
                     key: getattr(core, key).strip() for key in ("title", "author", "subject", "keywords")
                 }
-                with suppress(ValueError, OverflowError):
+                with suppress(TypeError, ValueError, OverflowError):
                     found["created"] = core.created.isoformat()[:19] if core.created else ""
                 unset = ("", _TEMPLATE_AUTHOR, _TEMPLATE_CREATED)
                 return {key: text for key, text in found.items() if text not in unset}
