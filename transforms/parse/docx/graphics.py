@@ -3,7 +3,6 @@
 import io
 from pathlib import Path
 
-from docbeam.schemas.errors import DocumentError
 from docbeam.transforms.parse.docx.markup import DIAGRAM, VML, A, C, Element, R
 from docbeam.transforms.parse.docx.package import Package
 
@@ -48,9 +47,10 @@ def save_picture(png: bytes, path: Path) -> None:
 
 def chart_text(package: Package, source: str, chart: Element) -> str:
     """Its titles, then a line for each series, from the values that Word stored for drawing it."""
-    root = _optional_xml(package, package.target(source, chart.get(R + "id")))
-    if root is None:
+    part = package.target(source, chart.get(R + "id"))
+    if part is None:
         return ""
+    root = package.xml(part)
     lines = [" ".join(_paragraphs(title) or _points(title).values()) for title in root.iter(C + "title")]
     for series in root.iter(C + "ser"):
         name, labels, values = (_points(series.find(C + tag)) for tag in ("tx", "cat", "val"))
@@ -61,15 +61,8 @@ def chart_text(package: Package, source: str, chart: Element) -> str:
 
 
 def smart_art_text(package: Package, source: str, diagram: Element) -> str:
-    root = _optional_xml(package, package.target(source, diagram.get(R + "dm")))
-    return "" if root is None else "\n".join(_paragraphs(root))
-
-
-def _optional_xml(package: Package, part: str | None) -> Element | None:
-    try:
-        return package.xml(part) if part else None
-    except DocumentError:
-        return None
+    part = package.target(source, diagram.get(R + "dm"))
+    return "\n".join(_paragraphs(package.xml(part))) if part else ""
 
 
 def _paragraphs(element: Element) -> list[str]:
