@@ -1,28 +1,124 @@
-"""Reads a PDF into a draft, a segment a page."""
+"""Reads a PDF into a draft, a segment a page. docs/pdf.md describes the passes."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pypdfium2
 
-from docbeam.schemas.document import Box
+from docbeam.schemas.document import Asset
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Limits, ParseSettings
-from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from docbeam.transforms.parse.draft import Draft
+from docbeam.transforms.parse.formats import PDF, too_much_text
+from docbeam.transforms.parse.pdf.drafting import draft_page
+from docbeam.transforms.parse.pdf.figures import find_drawings, place_figures
+from docbeam.transforms.parse.pdf.file import Bookmark, open_pdf, read_outline, read_properties
+from docbeam.transforms.parse.pdf.front import front_page, mark_abstracts, mark_titles
+from docbeam.transforms.parse.pdf.geometry import turned, turned_size
+from docbeam.transforms.parse.pdf.glyphs import read_runs
+from docbeam.transforms.parse.pdf.headings import mark_headings
+from docbeam.transforms.parse.pdf.ink import WHITE, Ink
+from docbeam.transforms.parse.pdf.joining import Joiner
+from docbeam.transforms.parse.pdf.lines import build_lines
+from docbeam.transforms.parse.pdf.margins import remove_margins
+from docbeam.transforms.parse.pdf.model import Line, Page
+from docbeam.transforms.parse.pdf.order import in_reading_order
+from docbeam.transforms.parse.pdf.paragraphs import build_paragraphs
+from docbeam.transforms.parse.pdf.pictures import write_pictures
+from docbeam.transforms.parse.pdf.sources import pdfium_text
+from docbeam.transforms.parse.pdf.tables import find_tables
 
 
 def read_pdf(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
-    try:
-        document = pypdfium2.PdfDocument(path)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
-            raise DocumentError(ErrorCode.ENCRYPTED_DOCUMENT, "Remove the PDF's password.") from None
-        raise
-    segments = []
-    for number, page in enumerate(document, 1):
-        text = page.get_textpage().get_text_range().replace("\ufffe", "").strip()
-        size = page.get_size()
-        blocks = [DraftBlock("paragraph", text, box=Box(0, 0, *size))] if text else []
-        segments.append(DraftSegment(blocks, number, size))
-    if not any(segment.blocks for segment in segments):
-        raise DocumentError(ErrorCode.OCR_REQUIRED, "The PDF has no searchable text. Run OCR on it.")
-    return Draft("application/pdf", segments)
+    with closing(open_pdf(path, limits)) as document:
+        pages = _read_pages(_source(path, document, settings), limits)
+        draft = _lay_out(pages, read_outline(document))
+        draft.properties = read_properties(document)
+        if assets_dir and settings.pictures:
+            draft.assets = write_pictures(document, draft.assets, assets_dir)
+    return draft
+
+
+def _source(path: Path, document: pypdfium2.PdfDocument, settings: ParseSettings) -> Iterator[Ink]:
+    if settings.pdf_parser == "pdfplumber":
+        from docbeam.transforms.parse.pdf.sources import plumber
+
+        return plumber.read_pages(path)
+    return pdfium_text.read_pages(document)
+
+
+def _read_pages(source: Iterator[Ink], limits: Limits) -> list[Page]:
+    """The passes that need glyphs and shapes, which are let go page by page."""
+    pages = []
+    characters = 0
+    for number, ink in enumerate(source, 1):
+        runs, turns = read_runs(ink)
+        characters += sum([len(run.text) for run in runs])
+        if characters > limits.characters:
+            raise too_much_text(limits)
+        _turn_shapes(ink, turns)
+        width, height = turned_size(turns, ink.width, ink.height)
+        grids, rest = find_tables(runs, ink.shapes)
+        page = Page(number, width, height, (ink.rotation - turns) % 4, build_lines(rest), grids)
+        page.drawings = find_drawings(ink.shapes, grids, width * height)
+        page.unread = not runs and _shows_something(ink)
+        pages.append(page)
+    if not characters:
+        raise DocumentError(
+            ErrorCode.OCR_REQUIRED,
+            "The PDF has no searchable text: it is a scan, it is blank, or its fonts name no characters. Run OCR on it.",
+        )
+    return pages
+
+
+def _turn_shapes(ink: Ink, turns: int) -> None:
+    if turns and ink.shapes:
+        boxes = turned(np.array([shape.edges for shape in ink.shapes]), turns, ink.width, ink.height)
+        for shape, box in zip(ink.shapes, boxes.tolist(), strict=True):
+            shape.left, shape.top, shape.right, shape.bottom = box
+
+
+def _shows_something(ink: Ink) -> bool:
+    return bool(ink.unmapped.any() or (ink.codes > 0xA0).any()) or any(
+        shape.colour != WHITE for shape in ink.shapes
+    )
+
+
+def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
+    """The passes that compare a page with the rest of its document."""
+    body = _body_line(pages)
+    remove_margins(pages, body.size)
+    for page in pages:
+        page.passages = build_paragraphs(page.lines, body.size)
+        place_figures(page, body.size)
+        page.passages = in_reading_order(page.passages)
+    front = front_page(pages)
+    if front:
+        mark_titles(front, body.size)
+    mark_headings(pages, outline, body)
+    if front:
+        mark_abstracts(pages[front.number - 1 : front.number + 1])
+
+    joiner = Joiner(pages)
+    segments, assets = [], list[Asset]()
+    for page in pages:
+        segment, found = draft_page(page, joiner)
+        segments.append(segment)
+        assets += found
+    return Draft(PDF, segments, assets=assets, unread_pages=[page.number for page in pages if page.unread])
+
+
+def _body_line(pages: list[Page]) -> Line:
+    """A line in the type that most of the text has."""
+    lines = [line for page in pages for line in page.lines]
+    lines = lines or [
+        line for page in pages for grid in page.grids for cell in grid.cells for line in cell.lines
+    ]
+    letters: Counter[tuple[float, bool]] = Counter()
+    for line in lines:
+        letters[line.size, line.bold] += len(line.text)
+    commonest = letters.most_common(1)[0][0]
+    return next(line for line in lines if (line.size, line.bold) == commonest)

@@ -1,0 +1,120 @@
+"""Rectangles, in points from the top left corner of a page."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+T = TypeVar("T")
+
+
+class Rect(Struct, gc=False, eq=False):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        return self.left, self.top, self.right, self.bottom
+
+    def overlap_x(self, other: "Rect") -> float:
+        """Negative for a gap, as is `overlap_y`."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def overlap_y(self, other: "Rect") -> float:
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+    def shared_area(self, other: "Rect") -> float:
+        return max(self.overlap_x(other), 0) * max(self.overlap_y(other), 0)
+
+    def holds(self, other: "Rect", margin: float = 0) -> bool:
+        """Whether the other's centre is inside."""
+        return (
+            self.top - margin <= (other.top + other.bottom) / 2 <= self.bottom + margin
+            and self.left - margin <= (other.left + other.right) / 2 <= self.right + margin
+        )
+
+
+R = TypeVar("R", bound=Rect)
+
+
+def around(rects: Iterable[Rect]) -> Rect:
+    lefts, tops, rights, bottoms = zip(*[(r.left, r.top, r.right, r.bottom) for r in rects], strict=True)
+    return Rect(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def turned(boxes: Floats, quarters: int, width: float, height: float) -> Floats:
+    """Rows of (left, top, right, bottom), after the page is turned clockwise."""
+    for _ in range(quarters % 4):
+        left, top, right, bottom = boxes.T
+        boxes = np.stack([height - bottom, left, height - top, right], axis=1)
+        width, height = height, width
+    return boxes
+
+
+def turned_size(quarters: int, width: float, height: float) -> tuple[float, float]:
+    return (height, width) if quarters % 2 else (width, height)
+
+
+def split_at_gaps(
+    items: Iterable[T], extent: Callable[[T], tuple[float, float]], gap: float
+) -> list[list[T]]:
+    """The items in order along one axis, in groups that lie more than `gap` apart."""
+    groups: list[list[T]] = []
+    reach = 0.0
+    for item in sorted(items, key=extent):
+        start, end = extent(item)
+        if groups and start - reach <= gap:
+            groups[-1].append(item)
+            reach = max(reach, end)
+        else:
+            groups.append([item])
+            reach = end
+    return groups
+
+
+def across(rect: Rect) -> tuple[float, float]:
+    return rect.left, rect.right
+
+
+def down(rect: Rect) -> tuple[float, float]:
+    return rect.top, rect.bottom
+
+
+def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
+    """Groups that no straight strip of white, wider than `gap`, divides."""
+    found: list[list[R]] = []
+    pending = split_at_gaps(rects, down, gap)
+    while pending:
+        columns = split_at_gaps(pending.pop(), across, gap)
+        if len(columns) == 1:
+            found += columns
+        else:
+            for column in columns:
+                rows = split_at_gaps(column, down, gap)
+                (found if len(rows) == 1 else pending).extend(rows)
+    return found[::-1]

@@ -1,0 +1,250 @@
+"""Pass 9: headings and their levels, from the outline, the numbering and the type."""
+
+import re
+from collections import Counter, defaultdict
+
+from msgspec import Struct
+
+from docbeam.transforms.parse.pdf.file import Bookmark
+from docbeam.transforms.parse.pdf.model import Line, Page, Passage
+from docbeam.transforms.parse.pdf.numbering import SectionNumber, section_number
+from docbeam.transforms.parse.pdf.patterns import HANGUL, squash
+from docbeam.transforms.parse.wording import ABSTRACT_LABEL, KEYWORDS_LABEL
+
+_USUAL = re.compile(
+    r"references?|bibliography|acknowledge?ments?|appendix|appendices|introduction|conclusions?"
+    r"|참[고조]문헌|감사의글|사사|부록|서론|결론|저자(?:소개|약력)"
+)
+_NOT_A_HEADING = re.compile(
+    r"(?:Theorem|Lemma|Proposition|Corollary|Definition|Remark|Assumption|Proof|Algorithm|Claim|Example|Input|Output)"
+    r"(?:\s+[A-Z]?[\d.]+|\s*[.:(]|$)|.*(?:[=@]|(?:[.·…]\s?){4}|[,;]$|\t\d+$|https?:)"
+)
+_WORD = re.compile(r"[^\W\d_]{3}|[가-힣一-鿿]\s*[가-힣一-鿿]")
+_SENTENCE = re.compile(r"(?:[a-z)\]]{2}|[다음함됨임])\.$|[a-z]{3}\. [A-Z][a-z]* [a-z]")
+
+Style = tuple[float, bool, bool]  # size, bold, italic
+
+
+class _Candidate(Struct, eq=False):
+    passage: Passage
+    page_no: int
+    number: SectionNumber | None
+    style: Style
+    stands_out: bool
+    is_spaced: bool  # has more room over it than lines of a paragraph have
+    following: Passage | None
+    outline_level: int | None = None
+
+
+def mark_headings(pages: list[Page], outline: list[Bookmark], body: Line) -> None:
+    candidates = [candidate for page in pages for candidate in _candidates(page, body)]
+    candidates = _after_front_matter(candidates, pages)
+    _match_outline(candidates, outline)
+    sure = {id(c): c for c in (*_numbered(candidates), *(c for c in candidates if c.outline_level))}
+    sure |= {id(c): c for c in _unnumbered(candidates, list(sure.values()), body)}
+    _set_levels([candidate for candidate in candidates if id(candidate) in sure])
+
+
+def _candidates(page: Page, body: Line) -> list[_Candidate]:
+    found = []
+    passages = page.passages
+    for before, passage, after in zip([None, *passages], passages, [*passages[1:], None], strict=False):
+        if passage.kind not in ("paragraph", "list_item") or len(passage.lines) > 3:
+            continue
+        line, text = passage.lines[0], passage.text
+        if len(text) > 160 or not line.upright or line.size < 0.8 * body.size:
+            continue
+        if not _WORD.search(text) or _NOT_A_HEADING.match(text) or KEYWORDS_LABEL.match(text):
+            continue
+        stands_out = (line.bold and not body.bold) or line.size > 1.08 * body.size
+        is_spaced = (
+            not before or not 0 <= passage.y - before.y or passage.top - before.bottom > 0.55 * body.size
+        )
+        style = (round(2 * line.size) / 2, line.bold, line.italic)
+        found.append(
+            _Candidate(passage, page.number, section_number(text), style, stands_out, is_spaced, after)
+        )
+    return found
+
+
+def _after_front_matter(candidates: list[_Candidate], pages: list[Page]) -> list[_Candidate]:
+    """Authors' names are set like headings, and so is much of a cover sheet."""
+    front: set[int] = set()
+    for page in pages[:4]:
+        titles = [index for index, passage in enumerate(page.passages) if passage.role == "title"]
+        if not titles:
+            continue
+        labels = [index for index, passage in enumerate(page.passages) if ABSTRACT_LABEL.match(passage.text)]
+        starts = [index for index in labels if index > titles[-1]] or [
+            index - 1
+            for index, passage in enumerate(page.passages)
+            if index > titles[-1] and _is_prose(passage)
+        ]
+        front = {id(passage) for passage in page.passages[: starts[0] if starts else titles[-1]]}
+        front |= {id(passage) for earlier in pages[: page.number - 1] for passage in earlier.passages}
+        if not labels:
+            front -= {
+                id(c.passage) for c in candidates if c.page_no == page.number and c.number and c.stands_out
+            }
+    return [candidate for candidate in candidates if id(candidate.passage) not in front]
+
+
+def _is_prose(passage: Passage) -> bool:
+    return (
+        passage.kind == "paragraph"
+        and passage.text.endswith((".", ":"))
+        and len(passage.text) > 25
+        and "@" not in passage.text
+    )
+
+
+def _match_outline(candidates: list[_Candidate], outline: list[Bookmark]) -> None:
+    by_title: dict[tuple[int | None, str], list[_Candidate]] = defaultdict(list)
+    for candidate in candidates if outline else ():
+        for page_no in (candidate.page_no, None):
+            by_title[page_no, _words_of(candidate.passage.text)].append(candidate)
+    for bookmark in outline:
+        key = _words_of(bookmark.title)
+        # A bookmark may point at the foot of the page before its heading.
+        matches = by_title.get((bookmark.page_no, key)) or by_title.get(
+            ((bookmark.page_no or -1) + 1, key), []
+        )
+        if free := [candidate for candidate in matches[:20] if not candidate.outline_level]:
+            max(free, key=lambda candidate: candidate.style).outline_level = bookmark.level
+
+
+def _words_of(title: str) -> str:
+    number = section_number(title)
+    return squash(number.words if number and number.words else title)
+
+
+def _numbered(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Numbered lines that stand out; and plain ones, where they carry a sequence of headings on."""
+    numbered = [(c, c.number) for c in candidates if c.number and _reads_as_title(c, c.number)]
+    found = []
+    last: dict[str, SectionNumber] = {}
+    for index, (candidate, number) in enumerate(numbered):
+        previous = last.get(number.scheme, SectionNumber("", (0,), ""))
+        later = [other for _, other in numbered[index + 1 : index + 30] if other.scheme == number.scheme]
+        in_sequence = number.follows(previous) or any(other.follows(number) for other in later[:1])
+        if candidate.stands_out:
+            accepted = in_sequence or candidate.is_spaced
+        elif len(number.path) > 1:
+            accepted = in_sequence or number.path[0] == previous.path[0]
+        else:
+            accepted = _is_plain_heading(candidate, number, previous, found)
+        if accepted:
+            found.append(candidate)
+            last[number.scheme] = number
+    return found
+
+
+def _reads_as_title(candidate: _Candidate, number: SectionNumber) -> bool:
+    words = number.words
+    if not words:
+        return candidate.stands_out
+    if number.path[0] == 0 and not candidate.stands_out:
+        return False
+    if not candidate.stands_out and (_SENTENCE.search(words) and (len(number.path) == 1 or len(words) > 50)):
+        return False
+    return bool(_WORD.search(words)) and not (
+        words[0].islower() and not HANGUL.search(words) and not candidate.stands_out
+    )
+
+
+def _is_plain_heading(
+    candidate: _Candidate, number: SectionNumber, previous: SectionNumber, found: list[_Candidate]
+) -> bool:
+    """Tells a heading in the body's own type from an item of a list."""
+    passage, following = candidate.passage, candidate.following
+    if number.scheme in ("편", "부", "장", "절", "관"):
+        return len(passage.lines) == 1
+    if number.scheme == "bracketed" or len(passage.lines) > 2 or len(number.words) > 70:
+        return False
+    peers = [
+        other
+        for other in found[-50:]
+        if other.number and (other.number.scheme, len(other.number.path)) == (number.scheme, 1)
+    ]
+    if peers and peers[-1].stands_out:
+        return False
+    next_number = following and section_number(following.text)
+    is_list = bool(next_number and next_number.scheme == number.scheme and len(next_number.path) == 1)
+    restarts = number.path == (1,) and number.scheme != "decimal"
+    return (number.follows(previous) or restarts) and not is_list and (candidate.is_spaced or bool(peers))
+
+
+def _unnumbered(candidates: list[_Candidate], sure: list[_Candidate], body: Line) -> list[_Candidate]:
+    styles = Counter(
+        c.style for c in sure if c.stands_out and (c.outline_level or (c.number and len(c.number.path) == 1))
+    )
+    is_structured = len(sure) >= 3
+    smallest = min((style[0] for style in styles), default=1.08 * body.size)
+    found = []
+    for candidate in candidates:
+        passage = candidate.passage
+        if candidate.number:
+            continue
+        if (
+            _USUAL.fullmatch(squash(passage.text))
+            and passage.text[-1] != "."
+            and not passage.text[0].islower()
+        ):
+            found.append(candidate)
+        elif not candidate.stands_out or not _looks_like_heading(candidate, body):
+            continue
+        elif (
+            not is_structured
+            or (candidate.style in styles and passage.size > 1.04 * body.size)
+            or passage.size > max(1.25 * body.size, smallest)
+        ):
+            found.append(candidate)
+    return found
+
+
+def _looks_like_heading(candidate: _Candidate, body: Line) -> bool:
+    passage, following = candidate.passage, candidate.following
+    text = passage.text
+    if text[0].islower() or _SENTENCE.search(text) or text.count("\t") > 1:
+        return False
+    if passage.size > 1.15 * body.size:
+        return True
+    return (
+        candidate.is_spaced
+        and len(passage.lines) <= 2
+        and len(text) < 100
+        and following is not None
+        and not following.text[:1].islower()
+    )
+
+
+def _set_levels(headings: list[_Candidate]) -> None:
+    """A heading of a kind that is already open closes it. One of a new kind nests under larger type."""
+    open_kinds: list[tuple[object, _Candidate]] = []
+    for heading in headings:
+        number = heading.number
+        kind = (number.scheme, len(number.path)) if number else heading.style
+        kinds = [kind for kind, _ in open_kinds]
+        if heading.outline_level:
+            del open_kinds[heading.outline_level - 1 :]
+        elif kind in kinds:
+            del open_kinds[kinds.index(kind) :]
+        elif _USUAL.fullmatch(squash(heading.passage.text)) and all(
+            o.style[0] < heading.style[0] + 3 for _, o in open_kinds
+        ):
+            open_kinds.clear()
+        else:
+            while open_kinds and not _nests(heading, open_kinds[-1][1]):
+                open_kinds.pop()
+        open_kinds.append((kind, heading))
+        heading.passage.kind, heading.passage.level = "heading", len(open_kinds)
+
+
+def _nests(inner: _Candidate, outer: _Candidate) -> bool:
+    if inner.number and outer.number:
+        if inner.number.scheme == outer.number.scheme or len(inner.number.path) > 1:
+            return len(inner.number.path) > len(outer.number.path)
+        return inner.style[0] <= outer.style[0]
+    return inner.style[:2] < outer.style[:2] or (
+        inner.style[:2] == outer.style[:2] and inner.style[2] > outer.style[2]
+    )

@@ -1,0 +1,83 @@
+"""What a source reads off a page, before any layout is known."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from docbeam.transforms.parse.pdf.geometry import Floats, Rect, around
+from docbeam.transforms.parse.pdf.model import Shape
+
+Point = tuple[float, float]
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+
+WHITE = 0xFFFFFF
+THIN = 3.5  # points; a rectangle no thicker than this is a rule
+
+_BOLD = re.compile(
+    r"(?i:bold|black|heavy|demi|medi(?!um)|cmbx|cmb\d|cmssbx|sfbx|sfsx|gtre|hdlm|mjre)"
+    r"|[a-z\d-](?:Bd|E?B|BI)$|TB$"
+)
+_ITALIC = re.compile(r"(?i:ital|obli|slant|cmti|cmsl|sfti)|[a-z-]It$|TI$")
+
+
+class Font(Struct, frozen=True):
+    name: str
+    bold: bool
+    italic: bool
+
+
+class Spans(Struct):
+    """Stretches of glyphs in one type on one baseline; an entry each."""
+
+    fonts: list[Font]
+    sizes: Floats
+    origins: Floats  # (x, y) of a point on the baseline
+    angles: Floats  # degrees anticlockwise
+    thickened: Flags  # stroked or overprinted, to look bold
+
+
+class Ink(Struct):
+    """Glyphs are in content order, an array entry each, with the spaces between them."""
+
+    width: float
+    height: float
+    rotation: int  # clockwise quarter turns that a viewer applies
+    codes: Integers
+    boxes: Floats
+    span_of: Integers
+    unmapped: Flags  # the font does not say which character this is
+    spans: Spans
+    shapes: list[Shape]
+
+
+@lru_cache(maxsize=1024)
+def font_named(name: str) -> Font:
+    name = name.rpartition("+")[2]
+    return Font(name, bool(_BOLD.search(name)), bool(_ITALIC.search(name)))
+
+
+def outline_shapes(points: Sequence[Point], stroked: bool, fill: int | None) -> Iterator[Shape]:
+    """The shapes of one subpath of straight segments."""
+    sides = [
+        Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)) for (x0, y0), (x1, y1) in pairwise(points)
+    ]
+    if not sides:
+        return
+    box = around(sides)
+    square = [side for side in sides if min(side.width, side.height) < 0.6]
+    if min(box.width, box.height) <= THIN:
+        yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
+    elif len(square) < len(sides):
+        if stroked or fill != WHITE:
+            yield Shape(*box.edges, "curve")
+    else:
+        if fill is not None:
+            yield Shape(*box.edges, "fill", fill)
+        if stroked:
+            yield from (Shape(*side.edges, "rule") for side in square)

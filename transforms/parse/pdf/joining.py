@@ -1,0 +1,103 @@
+"""Pass 10: the lines of a passage become its text, with broken words mended."""
+
+import re
+from itertools import pairwise
+
+from docbeam.transforms.parse.draft import WRAP
+from docbeam.transforms.parse.pdf.model import Line, Page
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
+
+_HEAD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?=[-‐]$)")
+_TAIL = re.compile(r"[^\W\d_]+-?")
+_BROKEN = re.compile(r"-\n\S+")
+_UNSPACED = re.compile("[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]{2}")
+_ADDRESS = re.compile(r"(?:https?:|www\.|doi\.org/|\b10\.\d{4,}/)\S*(?:[/_=-]|(?<=https:)|\.)$|https?:$")
+_PUNCTUATION = str.maketrans(dict.fromkeys('.,;:!?()[]"“”‘’', " "))
+# First parts that are hyphenated more often than not, and hardly ever begin a longer word.
+_COMPOUND_HEADS = frozenset(
+    {
+        "self",
+        "well",
+        "non",
+        "high",
+        "low",
+        "large",
+        "small",
+        "long",
+        "real",
+        "state",
+        "cross",
+        "one",
+        "two",
+        "three",
+    }
+)
+
+
+class Joiner:
+    """Judges each line end by what the rest of the document does."""
+
+    def __init__(self, pages: list[Page]) -> None:
+        self._words: set[str] = set()
+        spaced = wraps = 0
+        for page in pages:
+            for passage in page.passages:
+                # The halves of a broken word are no words themselves.
+                text = _BROKEN.sub("-", "\n".join([line.text for line in passage.lines]))
+                self._words.update(text.lower().translate(_PUNCTUATION).split())
+                for line, following in pairwise(passage.lines):
+                    if _is_hangul(line.text[-1]) and _is_hangul(following.text[0]):
+                        wraps += 1
+                        spaced += line.ends_in_space
+        # Some producers keep the space at which a line was wrapped, and then its absence tells too.
+        self._keeps_spaces = spaced >= max(3, 0.25 * wraps)
+
+    def join(self, lines: list[Line], in_cell: bool = False) -> str:
+        if not lines:
+            return ""
+        pieces = [lines[0].text]
+        for line, following in pairwise(lines):
+            if self._is_soft_hyphen(line.text, following.text):
+                pieces[-1] = pieces[-1][:-1]
+            elif in_cell and (BULLET.match(following.text) or ENUMERATOR.match(following.text)):
+                pieces.append("\n")
+            else:
+                pieces.append(self._between(line, following.text))
+            pieces.append(following.text)
+        return "".join(pieces).replace("\t", " ")
+
+    def _is_soft_hyphen(self, before: str, after: str) -> bool:
+        if (
+            before[-1] not in "-‐"
+            or not (head := _HEAD.search(before[-40:]))
+            or not (tail := _TAIL.match(after))
+        ):
+            return False
+        first, second = head[0].lower(), tail[0].lower()
+        last_part = first.rpartition("-")[2]
+        if _is_hangul(first[-1]) or _is_hangul(second[0]) or _ADDRESS.search(before[-200:]):
+            return False
+        if last_part + second.rstrip("-") in self._words:
+            return True
+        if f"{first}-{second}" in self._words or tail[0][0].isupper() != head[0][-1].isupper():
+            return False
+        both_words = len(second) > 3 and second.rstrip("-") in self._words
+        return not (
+            both_words and (last_part in _COMPOUND_HEADS or (len(last_part) > 3 and last_part in self._words))
+        )
+
+    def _between(self, line: Line, after: str) -> str:
+        end, start = line.text[-1], after[0]
+        if line.ends_in_space and end != "-":
+            return " "
+        if _is_hangul(start) and (end.isalnum() or end in ")]’”'\"%」』>"):
+            return "" if self._keeps_spaces and _is_hangul(end) else WRAP
+        if end in "-‐–—/" and line.text[-2:-1].strip():
+            return " " if after.startswith(("and ", "or ")) else ""
+        if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)"):
+            return ""
+        return "" if end in "_=.:" and _ADDRESS.search(line.text[-200:]) and not start.isupper() else " "
+
+
+def _is_hangul(letter: str) -> bool:
+    return "가" <= letter <= "힣"

@@ -1,0 +1,102 @@
+"""Pass 3: runs become lines, which never reach across the gutter between two columns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from docbeam.transforms.parse.pdf.geometry import across, around
+from docbeam.transforms.parse.pdf.model import Line
+from docbeam.transforms.parse.pdf.patterns import caption_type
+
+_TAB_GAP = 1.4  # of the type size
+
+
+def build_lines(runs: list[Line]) -> list[Line]:
+    lefts = Counter(round(run.left) for run in runs if run.right - run.left > 10 * run.size)
+    column_edges = {left + nudge for left, count in lefts.items() if count >= 4 for nudge in (-1, 0, 1)}
+    groups: list[list[Line]] = []
+    main = None
+    for run in runs:
+        if main and _follows(groups[-1], main, run, column_edges):
+            groups[-1].append(run)
+            main = run if len(run.text) > len(main.text) else main
+        else:
+            groups.append([run])
+            main = run
+    lines = [joined(group) for group in groups]
+    runs_of = {id(line): group for line, group in zip(lines, groups, strict=True)}
+    # Bullets, and words in another font, may be drawn long after the rest of their line.
+    mended = [line for line in lines if not line.upright]
+    for row in text_rows(line for line in lines if line.upright):
+        for pieces in _touching(row):
+            parts = [run for piece in pieces for run in runs_of[id(piece)]]
+            mended.append(pieces[0] if len(pieces) == 1 else joined(sorted(parts, key=across)))
+    for line in mended:
+        line.word_edges = []
+    return mended
+
+
+def text_rows(lines: Iterable[Line]) -> list[list[Line]]:
+    """From the top down, those that share a baseline, from the left."""
+    rows: list[list[Line]] = []
+    limit = float("-inf")
+    for line in sorted(lines, key=lambda line: line.top + line.bottom):
+        middle = (line.top + line.bottom) / 2
+        if middle > limit:
+            rows.append([])
+            limit = middle + 0.42 * line.size
+        rows[-1].append(line)
+    return [sorted(row, key=across) if len(row) > 1 else row for row in rows]
+
+
+def joined(runs: list[Line]) -> Line:
+    if len(runs) == 1:
+        return runs[0]
+    main = max(runs, key=lambda run: len(run.text))
+    gaps = [(after.left - before.right) / main.size for before, after in pairwise(runs)]
+    spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
+    marks = ["," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.unmarked for run in runs]
+    unmarked = [space + (mark or run.text) for space, mark, run in zip(spaces, marks, runs, strict=True)]
+    box = around(runs)
+    return replace(
+        main,
+        left=box.left,
+        right=box.right,
+        text="".join(space + run.text for space, run in zip(spaces, runs, strict=True)),
+        bold=sum(len(run.text) for run in runs if run.bold) > 0.7 * sum(len(run.text) for run in runs),
+        order=runs[0].order,
+        word_edges=[edge for run in runs for edge in run.word_edges],
+        unmarked="".join(unmarked) if any(marks) else "",
+        ends_in_space=runs[-1].ends_in_space,
+    )
+
+
+def _follows(group: list[Line], main: Line, run: Line, column_edges: set[int]) -> bool:
+    size = max(main.size, run.size)
+    if abs(run.top + run.bottom - main.top - main.bottom) > 1.7 * size or not (run.upright and main.upright):
+        return False
+    gap = (run.left - group[-1].right) / size
+    if gap < 0.7:
+        return gap > -4 and run.left > group[0].left
+    if run.overlap_y(main) < 0.3 * min(main.size, run.size) and gap > _TAB_GAP:
+        return False
+    if group[-1].right - group[0].left < 4 * size:  # a bullet or a number
+        return gap < 5
+    starts_column = round(run.left) in column_edges and (gap > _TAB_GAP or run.width > 8 * size)
+    unlike = gap > 3 and (size > 1.15 * min(main.size, run.size) or run.width > 15 * size)
+    return not (starts_column or unlike or (gap > _TAB_GAP and caption_type(run.text)))
+
+
+def _touching(row: list[Line]) -> list[list[Line]]:
+    groups = [[row[0]]]
+    reach = row[0].right
+    for before, line in pairwise(row):
+        is_marker = len(groups[-1]) == 1 and len(before.text) <= 4
+        if line.left - reach < (2 if is_marker else 0.6) * min(line.size, before.size):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+        reach = max(reach, line.right)
+    return groups

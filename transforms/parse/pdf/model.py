@@ -1,0 +1,96 @@
+"""What the passes hand one another. Coordinates are those of the page turned so that its text is upright."""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from docbeam.schemas.document import AssetType, BlockKind, Box
+from docbeam.transforms.parse.pdf.geometry import Rect, turned
+
+ShapeKind = Literal["rule", "fill", "curve", "image"]
+
+
+class Line(Rect, gc=False):
+    """Words on one baseline, in the type that most of them have. A tab in the text is a wide gap."""
+
+    text: str
+    size: float
+    font: str
+    bold: bool
+    italic: bool
+    order: int  # its place in the page's content stream
+    word_edges: list[float]  # left, right, left, right...; emptied once the tables are found
+    unmarked: str  # the text with a comma for each superscript, or empty where there is none
+    ends_in_space: bool
+    upright: bool
+
+
+class Shape(Rect, gc=False):
+    """A rule is level or plumb, a fill is a painted rectangle, and a curve is any other path."""
+
+    kind: ShapeKind
+    colour: int = 0
+
+
+class Drawing(Rect, gc=False):
+    """Shapes that lie together."""
+
+    images: int
+    curves: int
+    shapes: int
+
+
+class GridCell(Struct):
+    lines: list[Line]
+    row: int
+    column: int
+    row_span: int = 1
+    column_span: int = 1
+
+
+class Grid(Rect, gc=False):
+    cells: list[GridCell]
+    header_rows: int
+
+
+class Passage(Rect, gc=False):
+    """A block in the making."""
+
+    lines: list[Line]
+    kind: BlockKind = "paragraph"
+    level: int | None = None
+    role: Literal["title", "abstract"] | None = None
+    grid: Grid | None = None
+    shows: AssetType | None = None  # what a table or a figure is, or what a caption speaks of
+    caption: "Passage | None" = None
+
+    @property
+    def text(self) -> str:
+        """Good enough to match patterns against; `joining` makes the text that is kept."""
+        return " ".join([line.text for line in self.lines])
+
+    @property
+    def size(self) -> float:
+        return self.lines[0].size
+
+
+class Page(Struct):
+    number: int
+    width: float
+    height: float
+    turns_to_view: int  # clockwise quarter turns from here to the page as a viewer shows it
+    lines: list[Line]
+    grids: list[Grid] = []
+    drawings: list[Drawing] = []
+    margins: list[Line] = []  # running headers and footers
+    passages: list[Passage] = []
+    unread: bool = False
+
+    def box(self, rect: Rect) -> Box:
+        left, right = (min(max(x, 0), self.width) for x in (rect.left, rect.right))
+        top, bottom = (min(max(y, 0), self.height) for y in (rect.top, rect.bottom))
+        edges = [left, top, right, bottom]
+        if self.turns_to_view:
+            edges = turned(np.array([edges]), self.turns_to_view, self.width, self.height)[0].tolist()
+        return Box(*[round(float(edge), 1) for edge in edges])

@@ -1,0 +1,64 @@
+"""Pass 7: a page's passages in the order in which they are read."""
+
+from itertools import pairwise
+
+from docbeam.transforms.parse.pdf.geometry import across, down, split_at_gaps
+from docbeam.transforms.parse.pdf.model import Passage
+
+_GUTTER = 3.0  # points, at least
+_DEEPEST = 40
+
+
+def in_reading_order(passages: list[Passage], depth: int = 0) -> list[Passage]:
+    """Cuts the page into columns where a gutter runs all the way down, or else into bands, and so on."""
+    if len(passages) < 2:
+        return passages
+    parts = _columns(passages)
+    if len(parts) == 1:
+        parts = _bands(passages)
+    if len(parts) == 1 or depth > _DEEPEST:
+        return _as_drawn(passages)
+    return [passage for part in parts for passage in in_reading_order(part, depth + 1)]
+
+
+def _columns(passages: list[Passage]) -> list[list[Passage]]:
+    columns = split_at_gaps(passages, across, _GUTTER)
+    kept = columns[:1]
+    for left, right in pairwise(columns):
+        # Labels beside their values, and numbers beside their equations, are read across.
+        if _is_column(left) and _is_column(right) or _drawn_in_turn(left, right):
+            kept.append(right)
+        else:
+            kept[-1] = kept[-1] + right
+    return kept
+
+
+def _is_column(passages: list[Passage]) -> bool:
+    return any(
+        passage.kind in ("table", "figure") or (len(passage.lines) > 1 and passage.width > 9 * passage.size)
+        for passage in passages
+    )
+
+
+def _drawn_in_turn(left: list[Passage], right: list[Passage]) -> bool:
+    before, after = ([line.order for passage in side for line in passage.lines] for side in (left, right))
+    return not before or not after or max(before) < min(after)
+
+
+def _bands(passages: list[Passage]) -> list[list[Passage]]:
+    """Strips from the top down. Those that share a gutter stay together, so that columns are read whole."""
+    strips = split_at_gaps(passages, down, -1)
+    bands = [strips[0]]
+    for strip in strips[1:]:
+        both = bands[-1] + strip
+        if len(both) < len(passages) and len(split_at_gaps(both, across, _GUTTER)) > 1:
+            bands[-1] = both
+        else:
+            bands.append(strip)
+    return bands
+
+
+def _as_drawn(passages: list[Passage]) -> list[Passage]:
+    if all(passage.lines for passage in passages):
+        return sorted(passages, key=lambda passage: passage.lines[0].order)
+    return sorted(passages, key=lambda passage: (passage.top, passage.left))

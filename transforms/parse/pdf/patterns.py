@@ -1,0 +1,32 @@
+"""Wordings that more than one pass looks for."""
+
+import re
+
+from docbeam.schemas.document import AssetType
+
+HANGUL = re.compile("[가-힣]")
+BULLET = re.compile(r"[•‣∙·▪▫◦●○◎■□◆◇▶▷►▸➢➤✓✔❍❏ㅇ※⦁∘](?!$)|[-–—*∗o]\s")
+ENUMERATOR = re.compile(
+    r"(?:\(?(?:\d{1,2}|[a-z가나다라마바사아자차]|[ivx]{1,4})[.)]|\[\d{1,3}\])\s|[①-⑳㉠-㉭➀-➉❶-❿]"
+)
+SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]*$")
+
+_CAPTION = re.compile(
+    r"[<\[(〈《【［]?\s*(?:(?P<table>Table|TABLE|Tab\.|Tabelle|표)|(?P<chart>Chart|CHART|Graph|차트|그래프)"
+    r"|Figure|FIGURE|Fig\.?|FIG\.?|Exhibit|EXHIBIT|Abbildung|그\s?림|도표|사진)\s*"
+    r"(?:[A-Z]{0,3}[-.]?\d{1,3}|[IVX]{1,5}\b|[Ⅰ-Ⅻ])(?:[-.–]\s?\d{1,3})*[a-z]?"
+    r"(?:\s*[:|：]|\.(?!\d)|\s*[>\])〉》】］](?!(?:[은는이가을를과와의에]|에서|에는|처럼)\S?\s)|\s*$|\s*[–—-]\s|\t"
+    r"|\s+(?![a-z(,]|(?:[은는이가을를과와의에]|에서\S?|에는|참조\S*)(?:\s|$))\S)"
+)
+
+
+def caption_type(text: str) -> AssetType | None:
+    """What a caption that starts so would speak of. `Table 2 shows` and `그림 1은` are sentences."""
+    match = _CAPTION.match(text)
+    if not match:
+        return None
+    return "table" if match["table"] else "chart" if match["chart"] else "figure"
+
+
+def squash(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())

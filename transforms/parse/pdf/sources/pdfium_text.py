@@ -1,0 +1,103 @@
+"""Reads a page's glyphs with PDFium."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import closing
+from ctypes import c_uint, c_void_p
+from itertools import repeat
+
+import numpy as np
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from docbeam.transforms.parse.pdf.geometry import Floats
+from docbeam.transforms.parse.pdf.ink import Flags, Font, Ink, Integers, Spans, font_named
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import bare, floats
+from docbeam.transforms.parse.pdf.sources.pdfium_shapes import Drawn
+
+_LINE_END_HYPHENS = (0x02, 0xFFFE)
+
+
+def read_pages(document: pypdfium2.PdfDocument) -> Iterator[Ink]:
+    for index in range(len(document)):
+        with closing(document[index]) as page, closing(page.get_textpage()) as text:
+            yield _read_page(page, text)
+
+
+def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Ink:
+    left, bottom, right, top = page.get_bbox()
+    handle = ctypes.cast(text.raw, c_void_p)
+    codes = _codes(text, handle)
+    boxes = floats(pdfium.FPDFText_GetLooseCharBox, 4, len(codes), repeat(handle), range(len(codes)))
+    boxes = boxes * (1, -1, 1, -1) + (-left, top, -left, top)
+    objects, firsts, span_of = _text_objects(handle, codes, boxes)
+
+    drawn = Drawn(page, set(objects))
+    spans = _spans(handle, objects, firsts, drawn.overprinted)
+    spans.origins = spans.origins * (1, -1) + (-left, top)
+    unmapped = _unmapped(handle, firsts, span_of, codes)
+    rotation = page.get_rotation() // 90
+    return Ink(right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes)
+
+
+def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:
+    count = text.count_chars()
+    buffer = (ctypes.c_ushort * (2 * count + 1))()
+    if count and pdfium.FPDFText_GetText(text, 0, count, buffer) == count + 1:
+        codes = np.frombuffer(buffer, np.uint16)[:count].astype(np.int64)
+    else:  # the bulk call leaves some characters out, and then no longer lines up with the boxes
+        each = map(bare(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), range(count))
+        codes = np.fromiter(each, np.int64, count)
+    for index in np.flatnonzero((codes == _LINE_END_HYPHENS[0]) | (codes == _LINE_END_HYPHENS[1])).tolist():
+        codes[index] = ord("-") if bare(pdfium.FPDFText_IsHyphen)(handle, index) == 1 else 0
+    return codes
+
+
+def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[list[int], list[int], Integers]:
+    """The page's text objects, the first glyph of each, and each glyph's object."""
+    # Within a word, the object is taken to change only where the glyphs' height does.
+    inked = (codes != 32) & (codes != 10) & (codes != 13)
+    asks = inked.copy()
+    asks[1:] &= ~inked[:-1] | (boxes[1:, 1] != boxes[:-1, 1]) | (boxes[1:, 3] != boxes[:-1, 3])
+    asked = np.flatnonzero(asks)
+    if not len(asked):
+        return [], [], np.zeros(len(codes), np.int64)
+    answers = map(bare(pdfium.FPDFText_GetTextObject, ctypes.c_size_t), repeat(handle), asked.tolist())
+    objects, firsts, numbers = np.unique(np.fromiter(answers, np.uint64), True, True)
+    # Addresses differ from run to run, so the objects are numbered in reading order.
+    order = np.argsort(firsts)
+    span_of = np.argsort(order)[numbers][np.maximum(np.cumsum(asks) - 1, 0)]
+    return objects[order].tolist(), asked[firsts[order]].tolist(), span_of
+
+
+def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted: set[int]) -> Spans:
+    pointers = list(map(c_void_p, objects))
+    matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
+    a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
+    addresses = list(map(bare(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))
+    fonts = {address: _font(address) for address in set(addresses)}
+    modes = np.fromiter(map(bare(pdfium.FPDFTextObj_GetTextRenderMode), pointers), np.int64)
+    repeated = np.fromiter(map(overprinted.__contains__, objects), bool)
+    return Spans(
+        fonts=list(map(fonts.__getitem__, addresses)),
+        sizes=np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-6),
+        origins=matrices[:, 4:],
+        angles=np.degrees(np.arctan2(b, a)),
+        thickened=(modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE) | repeated,
+    )
+
+
+def _font(address: int | None) -> Font:
+    name = ctypes.create_string_buffer(256)
+    bare(pdfium.FPDFFont_GetBaseFontName)(c_void_p(address), name, ctypes.c_size_t(len(name)))
+    return font_named(name.value.decode("latin-1"))
+
+
+def _unmapped(handle: c_void_p, firsts: list[int], span_of: Integers, codes: Integers) -> Flags:
+    has_error = bare(pdfium.FPDFText_HasUnicodeMapError)
+    unmapped = np.zeros(len(codes), bool)
+    doubted = np.fromiter(map(has_error, repeat(handle), firsts), np.int64) == 1
+    if doubted.any():
+        indices = np.flatnonzero(doubted[span_of])
+        unmapped[indices] = np.fromiter(map(has_error, repeat(handle), indices.tolist()), np.int64) == 1
+    return unmapped

@@ -1,0 +1,118 @@
+"""Reads a table whose cells are all drawn, with pdfplumber's table finder."""
+
+from bisect import bisect_left, bisect_right
+from typing import Any
+
+from docbeam.transforms.parse.pdf.geometry import Rect, around, split_at_gaps
+from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
+from docbeam.transforms.parse.pdf.patterns import caption_type
+from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
+from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
+
+_MOST_CROSSINGS = 6000  # the finder's time grows with their square
+_LEAST_FILLED = 0.25  # a chart's gridlines make cells too, but empty ones
+
+
+def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
+    boxes = _cell_boxes(lattice)
+    xs = sorted({x for box in boxes for x in (box.left, box.right)})
+    ys = sorted({y for box in boxes for y in (box.top, box.bottom)})
+    cells: dict[tuple[int, int], GridCell] = {}
+    for box in boxes:
+        row, column = bisect_left(ys, box.top), bisect_left(xs, box.left)
+        cell = GridCell(
+            [], row, column, bisect_left(ys, box.bottom) - row, bisect_left(xs, box.right) - column
+        )
+        for down in range(cell.row_span):
+            cells |= {(row + down, column + along): cell for along in range(cell.column_span)}
+    for run in runs:
+        for part in split_at_rules(run, lattice.plumb):
+            row, column = bisect_right(ys, part.y) - 1, bisect_right(xs, part.x) - 1
+            row, column = max(row, 0), max(column, 0)
+            cells.setdefault((row, column), GridCell([], row, column)).lines.append(part)
+    filled = list({id(cell): cell for cell in cells.values() if cell.lines}.values())
+    if not filled:
+        return None
+    grid = grid_of(lattice.box, filled, 0)
+    roomy = sum(min(box.width, box.height) > 2 * SNAP for box in boxes)
+    if len(filled) < _LEAST_FILLED * roomy and not _has_headers(grid):
+        return None
+    grid.header_rows = _header_rows(grid)
+    return grid
+
+
+def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
+    """A frame often takes in the caption and the notes, as rows that no upright rule divides."""
+    box = lattice.box
+    inner = [rule for rule in lattice.plumb if box.left + 2 * SNAP < rule.left < box.right - 2 * SNAP]
+    if not inner:
+        return lattice
+    body = around(inner)
+    above = [run for run in runs if run.y < body.top]
+    below = [run for run in runs if run.y > body.bottom]
+    is_title = any(caption_type(run.text) for run in above) or sum(len(run.text) for run in above) > 150
+    is_notes = sum(len(run.text) for run in below if not is_number(run.text)) > 30 + 10 * sum(
+        is_number(run.text) for run in below
+    )
+    top, bottom = body.top if is_title else box.top, body.bottom if is_notes else box.bottom
+    kept = lattice.within(Rect(box.left, top, box.right, bottom))
+    return Rules(
+        kept.level, [Rect(r.left, max(r.top, top), r.right, min(r.bottom, bottom)) for r in kept.plumb]
+    )
+
+
+def is_crowded(grid: Grid) -> bool:
+    """Whether the rules leave rows or columns undivided, so that cells hold several values each."""
+    crowded = total = 0
+    for cell in grid.cells:
+        if cell.row >= grid.header_rows or cell.row + cell.row_span > grid.cells[-1].row:
+            values = [value for line in cell.lines for value in line.text.split("\t")]
+            numbers = sum(is_number(value) and value[0] != "(" for value in values)
+            total += max(numbers, bool(values))
+            crowded += numbers if numbers > 1 and 2 * numbers >= len(values) else 0
+    last_row = [cell for cell in grid.cells if cell.row == grid.cells[-1].row]
+    one_tall_body = grid.cells[-1].row <= 1 and all(len(cell.lines) >= 3 for cell in last_row)
+    return crowded > 0.3 * total or (one_tall_body and _lines_agree(last_row))
+
+
+def _lines_agree(cells: list[GridCell]) -> bool:
+    rows = chunk_rows([line for cell in cells for line in cell.lines], [])
+    return sum(len(row) >= len(cells) for row in rows) > 0.7 * len(rows)
+
+
+def _cell_boxes(lattice: Rules) -> list[Rect]:
+    from pdfplumber.table import edges_to_intersections, intersections_to_cells  # slow to import
+
+    left, top, right, bottom = lattice.box.edges
+    # Closing the outline gives an open-sided table its outer cells.
+    level = [*lattice.level, Rect(left, top, right, top), Rect(left, bottom, right, bottom)]
+    plumb = [*lattice.plumb, Rect(left, top, left, bottom), Rect(right, top, right, bottom)]
+    edges: list[dict[str, Any]] = []
+    for group in split_at_gaps(level, lambda rule: (rule.top, rule.top), SNAP):
+        for parts in split_at_gaps(group, lambda rule: (rule.left, rule.right), SNAP):
+            span, y = around(parts), group[0].top
+            edges.append({"orientation": "h", "x0": span.left, "x1": span.right, "top": y, "bottom": y})
+    levels = len(edges)
+    for group in split_at_gaps(plumb, lambda rule: (rule.left, rule.left), SNAP):
+        for parts in split_at_gaps(group, lambda rule: (rule.top, rule.bottom), SNAP):
+            span, x = around(parts), group[0].left
+            edges.append({"orientation": "v", "x0": x, "x1": x, "top": span.top, "bottom": span.bottom})
+    crossings = edges_to_intersections(edges, 1.5 * SNAP, 1.5 * SNAP)
+    if len(crossings) > _MOST_CROSSINGS or levels < 2:
+        return [lattice.box]
+    return [Rect(*cell) for cell in intersections_to_cells(crossings)]
+
+
+def _has_headers(grid: Grid) -> bool:
+    """A sparse table, such as a form, still names its columns."""
+    first_row = [cell for cell in grid.cells if cell.row == 0]
+    return len(first_row) > 2 and all(cell.lines for cell in first_row[1:])
+
+
+def _header_rows(grid: Grid) -> int:
+    """The first row, with the rows that its cells reach into or stand over."""
+    last_row, count = grid.cells[-1].row, 1
+    for cell in grid.cells:
+        if cell.row < count:
+            count = max(count, cell.row + cell.row_span + (cell.column_span > 1 and cell.column > 0))
+    return count if count <= min(last_row, 4) else 1

@@ -1,0 +1,104 @@
+"""The lines that a page draws, merged, and the lattices that they form."""
+
+import numpy as np
+from msgspec import Struct
+
+from docbeam.transforms.parse.pdf.geometry import Rect, around, clusters
+from docbeam.transforms.parse.pdf.ink import WHITE
+from docbeam.transforms.parse.pdf.model import Shape
+
+SNAP = 3.0  # points; lines nearer than this meet
+_MOST = 1500  # a page with more rules or fills than this is a map or a plan
+
+
+class Rules(Struct):
+    level: list[Rect]
+    plumb: list[Rect]
+
+    def within(self, box: Rect) -> "Rules":
+        return Rules(
+            [rule for rule in self.level if rule.overlap_y(box) > -SNAP and rule.overlap_x(box) > SNAP],
+            [rule for rule in self.plumb if rule.overlap_x(box) > -SNAP and rule.overlap_y(box) > SNAP],
+        )
+
+    @property
+    def box(self) -> Rect:
+        return around(self.level + self.plumb)
+
+
+def read_rules(shapes: list[Shape]) -> Rules:
+    """Drawn lines and, where those make no grid, the edges at which one colour gives way to another."""
+    fills = [shape for shape in shapes if shape.kind == "fill" and shape.colour != WHITE][:_MOST]
+    strokes: list[Rect] = [
+        shape
+        for shape in shapes
+        if shape.kind == "rule" and (shape.colour != WHITE or any(fill.holds(shape, SNAP) for fill in fills))
+    ]
+    rules = _merged(strokes)
+    if not fills:
+        return rules
+    grids = [lattice.box for lattice in lattices(rules) if len(lattice.level) > 2 and len(lattice.plumb) > 2]
+    edges = _colour_edges([fill for fill in fills if not any(grid.holds(fill) for grid in grids)])
+    return _merged(strokes + edges) if edges else rules
+
+
+def lattices(rules: Rules) -> list[Rules]:
+    """Groups of rules that cross. A level rule that meets no other is a group of one."""
+    if not rules.level:
+        return []
+    level = np.array([rule.edges for rule in rules.level])[:, None]
+    plumb = np.array([rule.edges for rule in rules.plumb]).reshape(1, -1, 4)
+    meets = ((level[..., :2] <= plumb[..., 2:] + SNAP) & (plumb[..., :2] <= level[..., 2:] + SNAP)).all(
+        axis=2
+    )
+    crossed = meets.any(axis=1)
+    found = [Rules([rules.level[index]], []) for index in np.flatnonzero(~crossed)]
+    while crossed.any():
+        members = np.arange(len(crossed)) == crossed.argmax()
+        while (grown := meets[:, meets[members].any(axis=0)].any(axis=1)).sum() > members.sum():
+            members = grown
+        uprights = np.flatnonzero(meets[members].any(axis=0))
+        found.append(
+            Rules([rules.level[i] for i in np.flatnonzero(members)], [rules.plumb[i] for i in uprights])
+        )
+        crossed &= ~members
+    return found
+
+
+def _merged(strokes: list[Rect]) -> Rules:
+    level = map(around, clusters([rule for rule in strokes if rule.width > rule.height], SNAP - 0.5))
+    plumb = map(around, clusters([rule for rule in strokes if rule.width < rule.height], SNAP - 0.5))
+    rules = Rules(
+        [
+            Rect(rule.left, rule.y, rule.right, rule.y)
+            for rule in level
+            if rule.height < 2 * SNAP and rule.width > 12
+        ],
+        [
+            Rect(rule.x, rule.top, rule.x, rule.bottom)
+            for rule in plumb
+            if rule.width < 2 * SNAP and rule.height > 7
+        ],
+    )
+    return rules if len(rules.level) + len(rules.plumb) <= _MOST else Rules([], [])
+
+
+def _colour_edges(fills: list[Shape]) -> list[Rect]:
+    if not fills:
+        return []
+    left, top, right, bottom = np.array([fill.edges for fill in fills]).T
+    colours = np.array([fill.colour for fill in fills])
+    x, y, step = (left + right) / 2, (top + bottom) / 2, 0.7
+    edges: list[Rect] = []
+    for beyond_x, beyond_y, side in (
+        (x, top - step, (left, top, right, top)),
+        (x, bottom + step, (left, bottom, right, bottom)),
+        (left - step, y, (left, top, left, bottom)),
+        (right + step, y, (right, top, right, bottom)),
+    ):
+        px, py = beyond_x[:, None], beyond_y[:, None]
+        goes_on = (
+            (left <= px) & (px <= right) & (top <= py) & (py <= bottom) & (colours == colours[:, None])
+        ).any(axis=1)
+        edges += [Rect(*edge) for edge in np.stack(side, axis=1)[~goes_on].tolist()]
+    return edges
