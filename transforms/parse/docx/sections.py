@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from docbeam.transforms.parse.docx.body import Item
 from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
+from docbeam.transforms.parse.wording import ABSTRACT_LABEL
 
 _LONGEST_PLAIN_HEADING = 100
 _LONGEST_PLAIN_TITLE = 200
@@ -30,14 +31,7 @@ _UNNUMBERED = re.compile(
 )
 _NO_HEADING = re.compile(r"\n|\.$|(?:\t|[.·…]{3}) ?\d+$")  # a sentence, or a line of the contents
 _AMENDMENT = re.compile(r"<[^<>]*>$")
-_ABSTRACT = r"[<\[【]?\s*(?:abstract|(?:국\s*문|영\s*문)?\s*(?:요\s*약|초\s*록))\s*[>\]】]?"
-_ABSTRACT_HEADING = re.compile(rf"(?i){_ABSTRACT}\s*[:.]?")
-_ABSTRACT_RUN_IN = re.compile(rf"(?i){_ABSTRACT}\s*[:.—–\n]")
-_AFTER_ABSTRACT = re.compile(
-    r"(?i)\W*(?:key\s*words?|index terms|주제어|핵심어|키워드|중심어|색인어)|(?:1|I|Ⅰ)\.?\s"
-)
-_FRONT_BLOCKS = 60
-_LONGEST_ABSTRACT = 6  # paragraphs
+_FRONT_BLOCKS = 40
 
 
 def segments_of(items: list[Item]) -> list[DraftSegment]:
@@ -81,7 +75,7 @@ def _find_plain_title(items: list[Item]) -> None:
     if block.kind != "paragraph" or any(item.block.role for item in items):
         return
     stands_out = first.look.centred and first.bold >= len(block.text)
-    if stands_out and len(block.text) <= _LONGEST_PLAIN_TITLE and not _ABSTRACT_HEADING.fullmatch(block.text):
+    if stands_out and len(block.text) <= _LONGEST_PLAIN_TITLE and not ABSTRACT_LABEL.match(block.text):
         block.kind, block.level, block.role = "heading", 1, "title"
 
 
@@ -124,19 +118,12 @@ def _ranks(item: Item) -> Iterator[int | None]:
 
 
 def _mark_abstract(items: list[Item]) -> None:
+    """By its style. One that has a label is marked later, in the same way for every format."""
     top = min((item.block.level or 1 for item in items if _opens_section(item.block)), default=None)
-    left = 0  # how many more paragraphs may belong to the abstract that is open
-    for item in [item for item in items if item.block.text and not item.is_note][:_FRONT_BLOCKS]:
+    for item in [item for item in items if item.block.text][:_FRONT_BLOCKS]:
         block = item.block
-        if block.kind not in ("heading", "paragraph") or block.role:
-            left = 0
-        elif len(block.text) < _LONGEST_PLAIN_HEADING and _ABSTRACT_HEADING.fullmatch(block.text):
-            block.role, left = "abstract", _LONGEST_ABSTRACT
-            if (
-                top and block.kind == "paragraph"
-            ):  # with no heading to end it, its section would be the whole text
-                block.kind, block.level = "heading", top
-        elif block.kind == "heading" or _AFTER_ABSTRACT.match(block.text):
-            left = 0
-        elif left or item.look.purpose == "abstract" or _ABSTRACT_RUN_IN.match(block.text[:40]):
-            block.role, left = "abstract", max(left - 1, 0)
+        if block.kind == "paragraph" and item.look.purpose == "abstract":
+            block.role = "abstract"
+        # With no other heading to end it, the label's section would be the whole text.
+        if block.kind == "paragraph" and top and ABSTRACT_LABEL.fullmatch(block.text):
+            block.kind, block.level = "heading", top
