@@ -7,21 +7,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from docbeam.schemas.document import Block, ParsedDocument, Segment, Table, open_heading
-from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.text import canonical
-from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment, FrontMatter
+from docbeam.transforms.parse.formats import no_text
 from docbeam.transforms.parse.metadata import read_metadata
+from docbeam.transforms.parse.metadata.opening import mark_abstract
+from docbeam.transforms.parse.table_files import write_table_files
 from docbeam.transforms.parse.wraps import WrapMender
 
 
 def assemble(draft: Draft, name: str, assets_dir: Path | None) -> ParsedDocument:
     mender = WrapMender(draft)
     draft = _cleaned(draft, lambda text: canonical(mender.mend(text)))
+    mark_abstract(draft)
     segments, text = _laid_out(draft.segments)
     if not text.strip():
-        raise DocumentError(
-            ErrorCode.EMPTY_DOCUMENT, "The file holds no text. Check that it is the right file."
-        )
+        raise no_text()
     document = ParsedDocument(
         media_type=draft.media_type,
         text=text,
@@ -30,11 +31,7 @@ def assemble(draft: Draft, name: str, assets_dir: Path | None) -> ParsedDocument
         assets=draft.assets,
         unread_pages=draft.unread_pages,
     )
-    if assets_dir is None:
-        return document
-    from docbeam.transforms.parse.table_files import write_table_files
-
-    return write_table_files(document, assets_dir)
+    return write_table_files(document, assets_dir) if assets_dir else document
 
 
 def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
@@ -49,8 +46,14 @@ def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
         title = title and " ".join(clean(title).split())
         return replace(block, text=text, title=title, table=table, gap=canonical(block.gap))
 
+    front = draft.front and FrontMatter(
+        [replace(part, lines=list(map(clean, part.lines))) for part in draft.front.byline],
+        list(map(clean, draft.front.imprint)),
+        draft.front.page_no,
+    )
     return replace(
         draft,
+        front=front,
         segments=[replace(part, blocks=list(map(cleaned_block, part.blocks))) for part in draft.segments],
         properties={key: clean(value) for key, value in draft.properties.items()},
         assets=[replace(asset, caption=asset.caption and clean(asset.caption)) for asset in draft.assets],

@@ -29,6 +29,21 @@ class DraftSegment(Struct):
     page_size: tuple[float, float] | None = None
 
 
+class BylinePart(Struct):
+    """Lines under the title that are in one type. A tab is a wide gap, and a comma may be a footnote mark."""
+
+    lines: list[str]
+    style: str
+
+
+class FrontMatter(Struct):
+    """What metadata is read from, beyond the blocks."""
+
+    byline: list[BylinePart]
+    imprint: list[str]  # running heads, and the small print around the text of the first page
+    page_no: int = 1
+
+
 class Draft(Struct):
     media_type: str
     segments: list[DraftSegment]
@@ -36,3 +51,4 @@ class Draft(Struct):
     properties: dict[str, str] = {}
     assets: list[Asset] = []
     unread_pages: list[int] = []
+    front: FrontMatter | None = None  # only a PDF has one; for other formats it is taken from the blocks

@@ -1,8 +1,115 @@
-"""A document's metadata."""
+"""A document's metadata, from its first pages, its own properties and its name. Nothing is guessed."""
 
-from docbeam.schemas.document import Metadata
-from docbeam.transforms.parse.draft import Draft
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from docbeam.schemas.document import Metadata, TocEntry
+from docbeam.transforms.parse.draft import Draft, DraftBlock
+from docbeam.transforms.parse.metadata.imprint import doi_in, doi_in_name, venue_in, year_in, year_in_name
+from docbeam.transforms.parse.metadata.opening import front_matter_of, opening_blocks, titles_of
+from docbeam.transforms.parse.metadata.people import names_in, read_byline
+from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, KEYWORDS_LABEL, squash
+
+Finding = tuple[str, Any]  # a field's name and its value
+
+_PLACEHOLDER = re.compile(
+    r"(?i)\W*(?:untitled.*|title|unknown|anonymous|unspecified|none|제목\s?없음|(?:word )?document\s?\d*|slide \d+|.*presentation)?\W*$"
+    r"|microsoft \w+ - |.*\.(?:docx?|hwpx?|pdf|pptx?|xlsx?|tex|dvi|indd|qxd|rtf|txt|eps|ps|fm)$|[\d\W_]+$"
+)
 
 
 def read_metadata(draft: Draft, name: str) -> Metadata:
-    return Metadata()
+    opening = opening_blocks(draft)
+    metadata = Metadata(toc=_table_of_contents(draft))
+    for origin, findings in (
+        ("text", _from_text(draft, opening)),
+        ("properties", _from_properties(draft.properties, opening)),
+        ("file name", [("doi", doi_in_name(name)), ("publication_year", year_in_name(name))]),
+    ):
+        for field, value in findings:
+            if value and getattr(metadata, field) is None:
+                setattr(metadata, field, value)
+                metadata.origins[field] = origin
+    if metadata.toc:
+        metadata.origins["toc"] = "text"
+    return metadata
+
+
+def _in_language(field: str, text: str) -> str:
+    return f"{field}_ko" if HANGUL.search(text) else f"{field}_en"
+
+
+def _from_text(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
+    front = draft.front or front_matter_of(opening)
+    for title in titles_of(draft, opening):
+        yield _in_language("title", title), re.sub(r"^\((.*)\)$", r"\1", title).rstrip("*∗†‡ ")
+    authors, affiliations = read_byline(front, is_paper=any(block.role == "abstract" for block in opening))
+    yield from _authors(authors)
+    yield "affiliations", affiliations
+    for block, following in zip(opening, [*opening[1:], None], strict=False):
+        if label := KEYWORDS_LABEL.match(block.text):
+            yield from _keywords(block.text[label.end() :] or (following.text if following else ""), label[0])
+    yield "summary", _abstract(opening)
+    yield "doi", doi_in(front.imprint)
+    yield "journal_or_conference", venue_in(front.imprint)
+    yield "publication_year", year_in(front.imprint)
+
+
+def _from_properties(properties: dict[str, str], opening: list[DraftBlock]) -> Iterator[Finding]:
+    stated = {key: " ".join(value[:2000].split()) for key, value in properties.items()}
+    stated = {key: value for key, value in stated.items() if not _PLACEHOLDER.match(value)}
+    # A paper prints all of this on its first page. What it does not print is left over from a template.
+    is_paper = any(block.role == "abstract" for block in opening)
+    printed = squash(" ".join(block.text for block in opening)) if is_paper else ""
+
+    def holds(value: str) -> bool:
+        return not is_paper or squash(value) in printed
+
+    if (title := stated.get("title")) and holds(title):
+        yield _in_language("title", title), title
+    yield from _authors([name for name in names_in(stated.get("author", "")) if holds(name)])
+    yield from _keywords(stated.get("keywords", ""), "", holds)
+    yield "doi", doi_in([stated[key] for key in ("subject", "keywords", "title") if key in stated])
+    if holds(subject := stated.get("subject", "")):
+        yield "journal_or_conference", venue_in([subject])
+        yield "publication_year", venue_in([subject]) and year_in([subject])
+
+
+def _authors(names: list[str]) -> Iterator[Finding]:
+    for field in ("authors_ko", "authors_en"):
+        yield field, [name for name in names if _in_language("authors", name) == field]
+
+
+def _keywords(text: str, label: str, holds: Callable[[str], bool] = bool) -> Iterator[Finding]:
+    words = [word.strip(" .") for word in re.split(r"[,;，、·•∙⋅|\n]", text[:1000])]
+    yield (
+        _in_language("keywords", label + text),
+        [word for word in words if 0 < len(word) < 100 and holds(word)],
+    )
+
+
+def _abstract(opening: list[DraftBlock]) -> str:
+    """The first, where there is one in each language."""
+    paragraphs: list[str] = []
+    for block in opening:
+        label = ABSTRACT_LABEL.match(block.title or block.text)
+        if paragraphs and (label or block.role != "abstract") and block.kind in ("heading", "paragraph"):
+            break
+        if block.role == "abstract" and block.kind != "heading":
+            paragraphs.append(block.text[label.end() if label else 0 :])
+    return "\n".join(paragraphs).strip()
+
+
+def _table_of_contents(draft: Draft) -> list[TocEntry]:
+    root = TocEntry(0, "", None, [])
+    path = [root]
+    for segment in draft.segments:
+        for block in segment.blocks:
+            if block.kind == "heading" and block.role != "title" and block.title:
+                entry = TocEntry(block.level or 1, block.title, segment.page_no, [])
+                while path[-1].level >= entry.level:
+                    path.pop()
+                path[-1].subsections.append(entry)
+                path.append(entry)
+    return root.subsections

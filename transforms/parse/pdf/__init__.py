@@ -16,7 +16,7 @@ from docbeam.transforms.parse.formats import PDF, too_much_text
 from docbeam.transforms.parse.pdf.drafting import draft_page
 from docbeam.transforms.parse.pdf.figures import find_drawings, place_figures
 from docbeam.transforms.parse.pdf.file import Bookmark, open_pdf, read_outline, read_properties
-from docbeam.transforms.parse.pdf.front import front_page, mark_abstracts, mark_titles
+from docbeam.transforms.parse.pdf.front import front_page, mark_abstracts, mark_titles, read_front_matter
 from docbeam.transforms.parse.pdf.geometry import turned, turned_size
 from docbeam.transforms.parse.pdf.glyphs import read_runs
 from docbeam.transforms.parse.pdf.headings import mark_headings
@@ -96,11 +96,9 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         place_figures(page, body.size)
         page.passages = in_reading_order(page.passages)
     front = front_page(pages)
-    if front:
-        mark_titles(front, body.size)
+    mark_titles(front, body.size)
     mark_headings(pages, outline, body)
-    if front:
-        mark_abstracts(pages[front.number - 1 : front.number + 1])
+    mark_abstracts(pages[front.number - 1 : front.number + 1])
 
     joiner = Joiner(pages)
     segments, assets = [], list[Asset]()
@@ -108,7 +106,8 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         segment, found = draft_page(page, joiner)
         segments.append(segment)
         assets += found
-    return Draft(PDF, segments, assets=assets, unread_pages=[page.number for page in pages if page.unread])
+    unread = [page.number for page in pages if page.unread]
+    return Draft(PDF, segments, {}, assets, unread, read_front_matter(pages, front, body.size))
 
 
 def _body_line(pages: list[Page]) -> Line:

@@ -134,7 +134,10 @@ def _reach(caption: Passage, page: Page, free: list[Drawing], body_size: float, 
             found.append(item)
             extent = around([extent, item])
     drawn = [item for item in found if isinstance(item, Drawing)]
-    if not drawn or (len(drawn) == 1 and drawn[0].height < body_size):
+    frames_table = any(isinstance(item, Passage) and item.grid for item in found) and not any(
+        drawing.images or drawing.curves for drawing in drawn
+    )
+    if not drawn or frames_table or (len(drawn) == 1 and drawn[0].height < body_size):
         return []
     # Text beyond the last drawing belongs to the figure only where it is close, like the title of a chart.
     solid = around([drawing for drawing in drawn if drawing.height >= body_size] or drawn)

@@ -1,15 +1,16 @@
 """Pass 8: marks the title, and a paper's abstract."""
 
 import re
+from itertools import groupby
 
+from docbeam.transforms.parse.draft import BylinePart, FrontMatter
 from docbeam.transforms.parse.pdf.geometry import around
-from docbeam.transforms.parse.pdf.model import Page, Passage
+from docbeam.transforms.parse.pdf.model import Line, Page, Passage
 from docbeam.transforms.parse.pdf.numbering import section_number
-from docbeam.transforms.parse.pdf.patterns import HANGUL, squash
-from docbeam.transforms.parse.wording import ABSTRACT_LABEL, AFFILIATION, KEYWORDS_LABEL
+from docbeam.transforms.parse.wording import ABSTRACT_LABEL, AFFILIATION, HANGUL, KEYWORDS_LABEL, squash
 
 _COVER_SHEET = re.compile(
-    r"researchgate\.net/publication|dbpia\.co\.kr|jstor\.org/|kiss\.kstudy|earticle\.net|To cite this (?:article|version)"
+    r"researchgate\.net/publication|DBpia|jstor\.org/|kiss\.kstudy|earticle\.net|To cite this (?:article|version)"
 )
 _NO_TITLE = re.compile(
     r"(?i)\W*(?:(?:original|research|review|regular)\s+(?:article|paper)|article|contents|table of contents|목\s*차|차\s*례"
@@ -17,7 +18,7 @@ _NO_TITLE = re.compile(
 )
 
 
-def front_page(pages: list[Page]) -> Page | None:
+def front_page(pages: list[Page]) -> Page:
     """The first page with text, past the cover sheet that a repository puts ahead of a paper."""
     with_text = [page for page in pages[:4] if any(passage.lines for passage in page.passages)]
     if len(with_text) > 1 and not any(ABSTRACT_LABEL.match(p.text) for p in with_text[0].passages):
@@ -27,7 +28,7 @@ def front_page(pages: list[Page]) -> Page | None:
         ]
         if any(_COVER_SHEET.search(line.text) for line in lines):
             return with_text[1]
-    return with_text[0] if with_text else None
+    return with_text[0] if with_text else pages[0]
 
 
 def mark_titles(page: Page, body_size: float) -> None:
@@ -144,3 +145,42 @@ def _ends_abstract(passage: Passage, first: Passage | None) -> bool:
         or not 0 < passage.y - first.y
         or passage.overlap_x(first) < 0
     )
+
+
+def read_front_matter(pages: list[Page], front: Page, body_size: float) -> FrontMatter:
+    byline: list[BylinePart] = []
+    imprint: list[str] = []
+    title: Passage | None = None
+    for passage in front.passages:
+        if passage.role == "title":
+            title = passage
+        elif passage.role == "abstract" or passage.kind == "heading" or _is_running_text(passage):
+            title = None
+        elif title and passage.kind != "figure":
+            cells = passage.grid.cells if passage.grid else []
+            for style, lines in groupby(
+                passage.lines or [line for cell in cells for line in cell.lines], _style
+            ):
+                byline.append(BylinePart([line.unmarked or line.text for line in lines], style))
+        if passage.lines and not passage.role and passage.kind != "heading":
+            is_foot = passage.top > 0.8 * front.height and passage.size < 0.96 * body_size
+            if is_foot or (
+                len(passage.lines) <= 3 and not _is_running_text(passage) and len(passage.text) < 250
+            ):
+                imprint.append(passage.text[:1000])
+    for page in pages[front.number - 1 : front.number + 2]:
+        imprint.append(" ".join(line.text for line in sorted(page.margins, key=lambda line: line.top))[:1000])
+    for cover in pages[: front.number - 1]:
+        imprint += [passage.text for passage in cover.passages if 0 < len(passage.text) < 250]
+    return FrontMatter(byline, imprint, front.number)
+
+
+def _style(line: Line) -> str:
+    return f"{round(line.size)} {line.bold} {line.italic}"
+
+
+def _is_running_text(passage: Passage) -> bool:
+    words = passage.text.split()
+    if HANGUL.search(passage.text):
+        return len(words) > 12 and "다." in passage.text
+    return len(words) > 25 and sum(word.islower() for word in words) > 0.6 * len(words)

@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 from msgspec import Struct
 
+from docbeam.schemas.text import canonical
 from docbeam.transforms.parse.pdf.geometry import Floats, turned, turned_size
 from docbeam.transforms.parse.pdf.ink import Flags, Ink, Integers
 from docbeam.transforms.parse.pdf.model import Line
@@ -13,6 +14,7 @@ from docbeam.transforms.parse.pdf.model import Line
 # As shares of the type size.
 ASCENT, DESCENT = 0.8, 0.2
 _RUN_GAP = 0.75
+_WIDEST_SPACE = 2.5
 _SURE_SPACE = 0.4
 _SPACE_AFTER_SHIFT = 0.15
 
@@ -90,7 +92,7 @@ def _usable(ink: Ink) -> Integers:
     """The places of the glyphs that are on the page and stand for a character; none, if most do not."""
     codes, (left, top, right, bottom) = ink.codes, ink.boxes.T
     lost = ink.unmapped & (codes != 32)
-    if lost.any() and _reads_as_english(codes[lost]):
+    if lost.any() and _reads_as_text(codes[lost]):
         for code, ligature in _TEX_LIGATURES.items():
             codes[lost & (codes == code)] = ligature
         lost[:] = False
@@ -102,10 +104,11 @@ def _usable(ink: Ink) -> Integers:
     return np.flatnonzero(usable)
 
 
-def _reads_as_english(codes: Integers) -> bool:
+def _reads_as_text(codes: Integers) -> bool:
+    """Whether a font's own codes are ASCII: mostly small letters, with a language's share of vowels."""
     lower = codes[(codes >= ord("a")) & (codes <= ord("z"))]
-    commonest = np.isin(lower, list(b"etaoinsr")).sum()
-    return len(lower) > max(20, len(codes) / 2) and bool(commonest > 0.55 * len(lower))
+    vowels = np.isin(lower, list(b"aeiouy")).sum()
+    return len(lower) > max(20, 0.4 * len(codes)) and bool(0.32 < vowels / len(lower) < 0.55)
 
 
 def _upright(ink: Ink, places: Integers, direction: int) -> _Glyphs:
@@ -122,9 +125,9 @@ def _upright(ink: Ink, places: Integers, direction: int) -> _Glyphs:
     # Slanted and vertical text leaves the baseline that it started on.
     baseline = np.where((baseline < top - size) | (baseline > bottom + size), bottom, baseline)
     spaces = np.concatenate([[False], _IS_SPACE[np.minimum(ink.codes, 0xFFFF)], [False]])
-    return _Glyphs(
-        places, ink.codes[places], spans, left, right, baseline, size, spaces[places], spaces[places + 2]
-    )
+    # A space that PDFium supplies has no width, and says nothing about the end of a line.
+    printed = np.append((ink.boxes[:, 2] > ink.boxes[:, 0]), False)[places + 1] & spaces[places + 2]
+    return _Glyphs(places, ink.codes[places], spans, left, right, baseline, size, spaces[places], printed)
 
 
 def _without_overprint(glyphs: _Glyphs) -> _Glyphs:
@@ -139,27 +142,25 @@ def _without_overprint(glyphs: _Glyphs) -> _Glyphs:
 
 def _with_accents_placed(glyphs: _Glyphs) -> _Glyphs:
     """TeX prints an accent and its letter one over the other; the accent becomes a combining mark."""
-    accents = np.flatnonzero(_IS_ACCENT[np.minimum(glyphs.codes, 0xFFFF)]).tolist()
-    if not accents:
+    is_accent = _IS_ACCENT[np.minimum(glyphs.codes, 0xFFFF)]
+    if not is_accent.any():
         return glyphs
-    order = np.arange(len(glyphs.codes), dtype=float)
-    for accent in accents:
-        middle = (glyphs.left[accent] + glyphs.right[accent]) / 2
-        for letter in (accent + 1, *range(accent - 1, accent - 30, -1)):
-            if (
-                0 <= letter < len(order)
-                and glyphs.left[letter] < middle < glyphs.right[letter]
-                and abs(glyphs.baseline[letter] - glyphs.baseline[accent]) < glyphs.size[letter] / 2
-                and chr(glyphs.codes[letter]).isalpha()
-            ):
-                glyphs.codes[accent] = ord(_ACCENTS[chr(glyphs.codes[accent])])
-                if letter > accent:
-                    glyphs.after_space[letter] = glyphs.after_space[accent]
-                glyphs.after_space[accent] = False
-                for values in (glyphs.left, glyphs.right, glyphs.baseline, glyphs.size):
-                    values[accent] = values[letter]
-                order[accent] = letter + 0.5
-                break
+    order = np.arange(len(is_accent), dtype=float)
+    for accent in np.flatnonzero(is_accent).tolist():
+        near = slice(max(accent - 150, 0), accent + 150)  # PDFium may move it to the end of its line
+        x, y = (glyphs.left[accent] + glyphs.right[accent]) / 2, glyphs.baseline[accent]
+        under = (glyphs.left[near] < x) & (x < glyphs.right[near]) & ~is_accent[near]
+        under &= np.abs(glyphs.baseline[near] - y) < glyphs.size[accent] / 2
+        letter = near.start + int(under.argmax())
+        if not under.any() or not chr(glyphs.codes[letter]).isalpha():
+            continue
+        glyphs.codes[accent] = ord(_ACCENTS[chr(glyphs.codes[accent])])
+        before = max(letter - 1 - (letter - 1 == accent), 0)
+        glyphs.after_space[letter] = glyphs.left[letter] - glyphs.right[before] > 0.15 * glyphs.size[letter]
+        glyphs.after_space[accent] = False
+        for values in (glyphs.left, glyphs.right, glyphs.baseline, glyphs.size):
+            values[accent] = values[letter]
+        order[accent] = letter + 0.5
     return glyphs[np.argsort(order, kind="stable")]
 
 
@@ -182,7 +183,18 @@ def _breaks(glyphs: _Glyphs) -> tuple[Flags, Flags]:
         | (glyphs.after_space[1:] & (gap > -0.3))
         | (gap > np.where(adjacent, _SURE_SPACE, _SPACE_AFTER_SHIFT))
     )
+    between = np.flatnonzero(starts_word)
+    starts_run[between[_is_stretched(glyphs, between, gap) & (shift[between] < 0.2)]] = False
     return np.append(True, starts_run), np.append(True, starts_word)
+
+
+def _is_stretched(glyphs: _Glyphs, between: Integers, gap: Floats) -> Flags:
+    """For each space, whether justification widened it: it equals its neighbour, and the words are not figures."""
+    widths = gap[between]
+    same = np.abs(np.diff(widths)) < 0.04
+    evenly = np.append(same, False) | np.append(False, same) if len(widths) else same
+    lettered = (glyphs.codes[between] > ord("9")) | (glyphs.codes[between + 1] > ord("9"))
+    return evenly & lettered & glyphs.after_space[between + 1] & (widths > 0) & (widths < _WIDEST_SPACE)
 
 
 def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
@@ -192,9 +204,9 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
     run_of = np.cumsum(starts_run) - 1
     lengths = ends - starts
 
-    # The glyph of median size stands for its run, which passes over drop capitals and superscripts.
+    # The glyph of median size stands for its run; in a short run, which may be mostly marks, the largest.
     typical = np.argsort(run_of * 4096.0 + np.minimum(glyphs.size, 4095), kind="stable")[
-        starts + lengths // 2
+        np.where(lengths > 6, starts + lengths // 2, ends - 1)
     ]
     size, baseline = glyphs.size[typical], glyphs.baseline[typical]
     fonts = ink.spans.fonts
@@ -202,6 +214,9 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
     italic = np.array([font.italic for font in fonts])[glyphs.spans]
     raised = (glyphs.size < 0.88 * size[run_of]) & (glyphs.baseline < (baseline - 0.15 * size)[run_of])
 
+    glyphs.codes[
+        np.array(["ingdings" in font.name for font in fonts])[glyphs.spans] & (glyphs.codes < 0x200)
+    ] = ord("•")
     texts = _texts(glyphs.codes, starts_run, starts_word)
     unmarked = [""] * len(texts)
     if raised.any():
@@ -237,7 +252,8 @@ def _texts(codes: Integers, starts_run: Flags, starts_word: Flags) -> list[str]:
     letters = np.full(places[-1] + 1, ord(" "), "<u4")
     letters[places] = codes
     letters[places[starts_run] - 1] = ord("\n")
-    return _MENDABLE.sub(_mended, letters[1:].tobytes().decode("utf-32-le", "surrogatepass")).split("\n")
+    text = letters[1:].tobytes().decode("utf-32-le", "surrogatepass")
+    return _MENDABLE.sub(_mended, canonical(text) if codes.max() > 0xD7FF else text).split("\n")
 
 
 def _mended(match: re.Match[str]) -> str:

@@ -1,15 +1,14 @@
 """Pass 9: headings and their levels, from the outline, the numbering and the type."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 
 from msgspec import Struct
 
 from docbeam.transforms.parse.pdf.file import Bookmark
 from docbeam.transforms.parse.pdf.model import Line, Page, Passage
-from docbeam.transforms.parse.pdf.numbering import SectionNumber, section_number
-from docbeam.transforms.parse.pdf.patterns import HANGUL, squash
-from docbeam.transforms.parse.wording import ABSTRACT_LABEL, KEYWORDS_LABEL
+from docbeam.transforms.parse.pdf.numbering import KOREAN_UNITS, SectionNumber, section_number
+from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, KEYWORDS_LABEL, squash
 
 _USUAL = re.compile(
     r"references?|bibliography|acknowledge?ments?|appendix|appendices|introduction|conclusions?"
@@ -32,6 +31,7 @@ class _Candidate(Struct, eq=False):
     style: Style
     stands_out: bool
     is_spaced: bool  # has more room over it than lines of a paragraph have
+    before: Passage | None
     following: Passage | None
     outline_level: int | None = None
 
@@ -56,14 +56,16 @@ def _candidates(page: Page, body: Line) -> list[_Candidate]:
             continue
         if not _WORD.search(text) or _NOT_A_HEADING.match(text) or KEYWORDS_LABEL.match(text):
             continue
-        stands_out = (line.bold and not body.bold) or line.size > 1.08 * body.size
+        is_bold = all(line.bold for line in passage.lines)
+        stands_out = (is_bold and not body.bold) or min(
+            line.size for line in passage.lines
+        ) > 1.08 * body.size
         is_spaced = (
             not before or not 0 <= passage.y - before.y or passage.top - before.bottom > 0.55 * body.size
         )
-        style = (round(2 * line.size) / 2, line.bold, line.italic)
-        found.append(
-            _Candidate(passage, page.number, section_number(text), style, stands_out, is_spaced, after)
-        )
+        style = (round(2 * line.size) / 2, is_bold, line.italic)
+        number = section_number(text if not line.unmarked.startswith(",") else line.unmarked.lstrip(", "))
+        found.append(_Candidate(passage, page.number, number, style, stands_out, is_spaced, before, after))
     return found
 
 
@@ -120,22 +122,34 @@ def _words_of(title: str) -> str:
 
 def _numbered(candidates: list[_Candidate]) -> list[_Candidate]:
     """Numbered lines that stand out; and plain ones, where they carry a sequence of headings on."""
-    numbered = [(c, c.number) for c in candidates if c.number and _reads_as_title(c, c.number)]
+    by_scheme: dict[str, list[tuple[_Candidate, SectionNumber]]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.number and _reads_as_title(candidate, candidate.number):
+            by_scheme[candidate.number.scheme].append((candidate, candidate.number))
     found = []
-    last: dict[str, SectionNumber] = {}
-    for index, (candidate, number) in enumerate(numbered):
-        previous = last.get(number.scheme, SectionNumber("", (0,), ""))
-        later = [other for _, other in numbered[index + 1 : index + 30] if other.scheme == number.scheme]
-        in_sequence = number.follows(previous) or any(other.follows(number) for other in later[:1])
-        if candidate.stands_out:
-            accepted = in_sequence or candidate.is_spaced
-        elif len(number.path) > 1:
-            accepted = in_sequence or number.path[0] == previous.path[0]
-        else:
-            accepted = _is_plain_heading(candidate, number, previous, found)
-        if accepted:
-            found.append(candidate)
-            last[number.scheme] = number
+    for numbered in by_scheme.values():
+        recent = deque([SectionNumber("", (0,), "")], maxlen=3)
+        top: _Candidate | None = None  # the latest heading of the first level
+        for index, (candidate, number) in enumerate(numbered):
+            follows = any(number.follows(earlier) for earlier in recent)
+            leads = [later for _, later in numbered[index + 1 : index + 2] if later.follows(number)]
+            if len(number.path) > 1:
+                accepted = bool(
+                    follows or leads or candidate.stands_out or number.path[0] == recent[-1].path[0]
+                )
+            elif _is_list_item(candidate, number):
+                accepted = False
+            elif candidate.stands_out:
+                accepted = bool(follows or leads or candidate.is_spaced)
+            else:
+                has_subsections = (
+                    any(len(later.path) > 1 for later in leads) and number.path[0] != recent[-1].path[0]
+                )
+                accepted = has_subsections or _is_plain_heading(candidate, number, follows, top)
+            if accepted:
+                found.append(candidate)
+                recent.append(number)
+                top = candidate if len(number.path) == 1 else top
     return found
 
 
@@ -143,35 +157,36 @@ def _reads_as_title(candidate: _Candidate, number: SectionNumber) -> bool:
     words = number.words
     if not words:
         return candidate.stands_out
-    if number.path[0] == 0 and not candidate.stands_out:
+    in_small_letters = words.split()[0].islower() and words[0].isascii() and not HANGUL.search(words)
+    if in_small_letters and not (candidate.style[1] and candidate.is_spaced):
         return False
-    if not candidate.stands_out and (_SENTENCE.search(words) and (len(number.path) == 1 or len(words) > 50)):
-        return False
-    return bool(_WORD.search(words)) and not (
-        words[0].islower() and not HANGUL.search(words) and not candidate.stands_out
-    )
+    is_sentence = _SENTENCE.search(words) and (len(number.path) == 1 or len(words) > 50)
+    return bool(_WORD.search(words)) and (candidate.stands_out or not (is_sentence or number.path[0] == 0))
+
+
+def _is_list_item(candidate: _Candidate, number: SectionNumber) -> bool:
+    """A heading has text of its own, so the next number does not come straight before or after it."""
+    for neighbour, step in ((candidate.before, -1), (candidate.following, 1)):
+        other = section_number(neighbour.text) if neighbour and neighbour.kind != "figure" else None
+        if neighbour and other and (other.scheme, other.path) == (number.scheme, (number.path[0] + step,)):
+            return (
+                abs(neighbour.size - candidate.passage.size) < 0.5
+                and neighbour.lines[0].bold == candidate.style[1]
+            )
+    return False
 
 
 def _is_plain_heading(
-    candidate: _Candidate, number: SectionNumber, previous: SectionNumber, found: list[_Candidate]
+    candidate: _Candidate, number: SectionNumber, follows: bool, top: _Candidate | None
 ) -> bool:
-    """Tells a heading in the body's own type from an item of a list."""
-    passage, following = candidate.passage, candidate.following
-    if number.scheme in ("편", "부", "장", "절", "관"):
-        return len(passage.lines) == 1
-    if number.scheme == "bracketed" or len(passage.lines) > 2 or len(number.words) > 70:
+    """Whether a line of the first level, in the body's own type, is a heading."""
+    lines = len(candidate.passage.lines)
+    if number.scheme in KOREAN_UNITS or _USUAL.fullmatch(squash(number.words)):
+        return lines == 1
+    if number.scheme == "bracketed" or lines > 2 or len(number.words) > 70 or (top and top.stands_out):
         return False
-    peers = [
-        other
-        for other in found[-50:]
-        if other.number and (other.number.scheme, len(other.number.path)) == (number.scheme, 1)
-    ]
-    if peers and peers[-1].stands_out:
-        return False
-    next_number = following and section_number(following.text)
-    is_list = bool(next_number and next_number.scheme == number.scheme and len(next_number.path) == 1)
     restarts = number.path == (1,) and number.scheme != "decimal"
-    return (number.follows(previous) or restarts) and not is_list and (candidate.is_spaced or bool(peers))
+    return (follows or restarts) and (candidate.is_spaced or top is not None)
 
 
 def _unnumbered(candidates: list[_Candidate], sure: list[_Candidate], body: Line) -> list[_Candidate]:

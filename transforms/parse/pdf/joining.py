@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from docbeam.schemas.document import BlockKind
 from docbeam.transforms.parse.draft import WRAP
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
@@ -52,17 +53,19 @@ class Joiner:
         # Some producers keep the space at which a line was wrapped, and then its absence tells too.
         self._keeps_spaces = spaced >= max(3, 0.25 * wraps)
 
-    def join(self, lines: list[Line], in_cell: bool = False) -> str:
+    def join(self, lines: list[Line], kind: BlockKind) -> str:
         if not lines:
             return ""
         pieces = [lines[0].text]
         for line, following in pairwise(lines):
             if self._is_soft_hyphen(line.text, following.text):
                 pieces[-1] = pieces[-1][:-1]
-            elif in_cell and (BULLET.match(following.text) or ENUMERATOR.match(following.text)):
+            elif kind == "table" and (BULLET.match(following.text) or ENUMERATOR.match(following.text)):
                 pieces.append("\n")
             else:
-                pieces.append(self._between(line, following.text))
+                pieces.append(
+                    self._between(line, following.text, is_running=kind not in ("heading", "table"))
+                )
             pieces.append(following.text)
         return "".join(pieces).replace("\t", " ")
 
@@ -86,12 +89,13 @@ class Joiner:
             both_words and (last_part in _COMPOUND_HEADS or (len(last_part) > 3 and last_part in self._words))
         )
 
-    def _between(self, line: Line, after: str) -> str:
+    def _between(self, line: Line, after: str, is_running: bool) -> str:
         end, start = line.text[-1], after[0]
         if line.ends_in_space and end != "-":
             return " "
         if _is_hangul(start) and (end.isalnum() or end in ")]’”'\"%」』>"):
-            return "" if self._keeps_spaces and _is_hangul(end) else WRAP
+            # In a heading or a cell, the writer may have broken the line, in place of a space.
+            return "" if self._keeps_spaces and is_running and _is_hangul(end) else WRAP
         if end in "-‐–—/" and line.text[-2:-1].strip():
             return " " if after.startswith(("and ", "or ")) else ""
         if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)"):

@@ -5,7 +5,7 @@ from itertools import pairwise
 from docbeam.transforms.parse.pdf.geometry import across, down, split_at_gaps
 from docbeam.transforms.parse.pdf.model import Passage
 
-_GUTTER = 3.0  # points, at least
+_GUTTER = 0.5  # points, at least
 _DEEPEST = 40
 
 
@@ -42,7 +42,7 @@ def _is_column(passages: list[Passage]) -> bool:
 
 def _drawn_in_turn(left: list[Passage], right: list[Passage]) -> bool:
     before, after = ([line.order for passage in side for line in passage.lines] for side in (left, right))
-    return not before or not after or max(before) < min(after)
+    return not before or not after or max(before) < min(after) or max(after) < min(before)
 
 
 def _bands(passages: list[Passage]) -> list[list[Passage]]:

@@ -1,15 +1,14 @@
 """Pass 5: lines become paragraphs. A heading, a caption and a list item each come out as one."""
 
-import re
 from collections import Counter, defaultdict
 
 from docbeam.transforms.parse.pdf.geometry import around
 from docbeam.transforms.parse.pdf.model import Line, Passage
 from docbeam.transforms.parse.pdf.numbering import section_number
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, SENTENCE_END, caption_type
+from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
 _WIDEST_PITCH = 2.6  # of the type size
-_LABEL = re.compile(r"(?i)(?:key\s?words?|index terms|주\s?제\s?어|키\s?워\s?드|핵\s?심\s?어)\s*[:：—–-]")
 
 
 def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
@@ -25,7 +24,9 @@ def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
         right = first.right
         while (line := below.get(id(paragraph[-1]))) and id(line) not in taken:
             right = max(right, line.right)
-            if not _continues(paragraph, line, below.get(id(line)), right, pitches, body_size):
+            size = paragraph[-1].size
+            edge = _right_edge(right, first, below.get(id(line)))
+            if not _continues(paragraph, line, edge, pitches.get(round(size), 1.4 * size), body_size):
                 break
             taken.add(id(line))
             paragraph.append(line)
@@ -69,63 +70,65 @@ def _usual_pitches(lines: list[Line], below: dict[int, Line]) -> dict[int, float
     return {size: pitches.most_common(1)[0][0] for size, pitches in counts.items()}
 
 
-def _continues(
-    paragraph: list[Line],
-    line: Line,
-    following: Line | None,
-    right: float,
-    pitches: dict[int, float],
-    body_size: float,
-) -> bool:
+def _right_edge(right: float, first: Line, following: Line | None) -> float:
+    """Two short lines do not show how wide their column is, but the line under them may."""
+    if following and abs(following.size - first.size) < 0.6 and following.bold == first.bold:
+        in_column = following.left > first.left - 3 * first.size
+        return max(right, min(following.right, right + 0.2 * (right - first.left))) if in_column else right
+    return right
+
+
+def _continues(paragraph: list[Line], line: Line, right: float, pitch: float, body_size: float) -> bool:
+    """`right` is the right edge of the column, and `pitch` the usual distance between lines of this size."""
     first, last = paragraph[0], paragraph[-1]
     size = last.size
-    mid_sentence = line.text[0].islower() and not SENTENCE_END.search(last.text)
+    is_display = last.bold or size > 1.15 * body_size
+    is_full = last.right > right - 1.5 * size and last.right - last.left > 10 * size
+    ends_sentence = bool(SENTENCE_END.search(last.text))
+    # Korean has no small letters to show that a sentence goes on.
+    mid_sentence = not ends_sentence and (
+        line.text[0].islower() or (is_full and _is_korean_prose(last, line))
+    )
+
     if abs(line.size - size) > (0.22 if mid_sentence else 0.085) * size:
         return False
-    is_display = last.bold or size > 1.15 * body_size
-    pitch = max(pitches.get(round(size), 1.4 * size), 1.6 * size if is_display else size)
-    if line.bottom - last.bottom > pitch + (0.55 if mid_sentence else 0.25) * size:
-        return False
-    if BULLET.match(line.text) and not (
-        line.text[0] in "-–—*∗o·"
-        and last.right > right - size
-        and first.text[0] != line.text[0]
-        and not SENTENCE_END.search(last.text)
+    if (
+        line.bottom - last.bottom
+        > max(pitch, 1.6 * size * is_display) + (0.45 if mid_sentence else 0.25) * size
     ):
         return False
-    if line.bold != last.bold and not (mid_sentence and last.right > right - 2 * size):
+    if line.bold != last.bold and not (
+        is_full and (mid_sentence or len(paragraph) > 2 and not ends_sentence)
+    ):
         return False
-    if _starts_item(line.text) and (SENTENCE_END.search(last.text) or is_display or _starts_item(first.text)):
+    is_dash = line.text[0] in "-–—*∗o·" and is_full and not ends_sentence and line.text[0] != first.text[0]
+    if BULLET.match(line.text) and not is_dash:
         return False
-    if abs(line.left - last.left) > size / 2 and abs(line.x - last.x) < size / 3:
+    if _starts_item(line.text) and (ends_sentence or is_display or _starts_item(first.text)):
+        return False
+
+    shift = (line.left - last.left) / size
+    if abs(shift) > 0.5 and abs(line.x - last.x) < size / 3:
         # Centred lines; a short one over a long one is a heading over its text, unless both stand out.
         return is_display or last.width > 0.5 * line.width or bool(caption_type(first.text))
-    if (
-        following
-        and abs(following.size - size) < 0.6
-        and following.bold == last.bold
-        and following.left > line.left - 3 * size
-    ):
-        right = max(right, min(following.right, right + 0.2 * (right - first.left)))
-    word = line.text.split(None, 1)[0]
-    if last.right + (line.right - line.left) * len(word) / len(line.text) + 2 * size < right:
-        return False  # the next word would have fitted
-    if len(paragraph) <= 2 and line.font != last.font and section_number(first.text) and not mid_sentence:
-        return line.italic == last.italic and following is not None and following.font == last.font
-    shifted = abs(line.left - last.left) > 0.6 * size
-    if shifted and len(paragraph) == 1:
-        return (
-            line.left < last.left
-            or not SENTENCE_END.search(last.text)
-            or _starts_item(last.text)
-            or last.right > right - size
-        )
-    return (
-        not shifted
-        or mid_sentence
-        or (line.left < last.left and not SENTENCE_END.search(last.text) and last.right > right - size)
-    )
+    next_word = line.width * len(line.text.split(None, 1)[0]) / len(line.text)
+    if last.right + next_word + 2 * size < right:
+        return False
+    if line.italic != last.italic and not mid_sentence and len(paragraph) <= 2 and section_number(first.text):
+        return False
+    if abs(shift) <= 0.6 or mid_sentence:
+        return True
+    if len(paragraph) == 1:  # an indented first line, or a hanging one
+        return shift < 0 or is_full or not ends_sentence
+    return shift < 0 and is_full and not ends_sentence
+
+
+def _is_korean_prose(last: Line, line: Line) -> bool:
+    is_heading = last.bold and section_number(last.text) and line.left > last.left + last.size / 2
+    return bool(HANGUL.search(last.text) and HANGUL.search(line.text)) and not is_heading
 
 
 def _starts_item(text: str) -> bool:
-    return bool(ENUMERATOR.match(text) or section_number(text) or caption_type(text) or _LABEL.match(text))
+    return bool(
+        ENUMERATOR.match(text) or section_number(text) or caption_type(text) or KEYWORDS_LABEL.match(text)
+    )

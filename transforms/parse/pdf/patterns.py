@@ -4,7 +4,6 @@ import re
 
 from docbeam.schemas.document import AssetType
 
-HANGUL = re.compile("[가-힣]")
 BULLET = re.compile(r"[•‣∙·▪▫◦●○◎■□◆◇▶▷►▸➢➤✓✔❍❏ㅇ※⦁∘](?!$)|[-–—*∗o]\s")
 ENUMERATOR = re.compile(
     r"(?:\(?(?:\d{1,2}|[a-z가나다라마바사아자차]|[ivx]{1,4})[.)]|\[\d{1,3}\])\s|[①-⑳㉠-㉭➀-➉❶-❿]"
@@ -26,7 +25,3 @@ def caption_type(text: str) -> AssetType | None:
     if not match:
         return None
     return "table" if match["table"] else "chart" if match["chart"] else "figure"
-
-
-def squash(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())

@@ -91,15 +91,14 @@ def _is_picture(grid: Grid, pictures: list[Shape]) -> bool:
 
 
 def _is_regular(grid: Grid) -> bool:
-    """With no rules to go by, nearly every place must hold one short text."""
+    """With no rules to go by, the places must hold figures, or else nearly all hold one short line."""
     body = [cell for cell in grid.cells if cell.row >= grid.header_rows]
-    texts = [cell.lines[0].text for cell in body if cell.lines]
-    rows = grid.cells[-1].row + 1
-    columns = max(cell.column for cell in grid.cells) + 1
-    if rows < 3 or columns < 3 or len(texts) < 0.6 * len(body):
+    filled = [cell for cell in body if cell.lines]
+    rows, columns = grid.cells[-1].row + 1, max(cell.column for cell in grid.cells) + 1
+    if rows < 3 or columns < 3 or len(filled) < 0.6 * len(body):
         return False
-    spanning = sum(cell.column_span > 1 for cell in body)
-    numbers = sum(map(is_number, texts))
-    return spanning <= 0.1 * len(texts) and (
-        numbers > 0.4 * len(texts) or (rows > 3 and len(texts) > 0.9 * len(body))
-    )
+    if sum(cell.column_span > 1 for cell in filled) > 0.1 * len(filled):
+        return False
+    numbers = sum(is_number(cell.lines[0].text) for cell in filled)
+    short = sum(len(cell.lines) == 1 and len(cell.lines[0].text) < 40 for cell in filled)
+    return numbers > 0.4 * len(filled) or (rows > 3 and short > 0.9 * len(body))

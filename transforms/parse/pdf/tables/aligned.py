@@ -191,7 +191,9 @@ def _records(rows: list[Row], ruled_above: list[bool]) -> list[Row]:
         is_one = all_ruled and sum(_has_figures(row) for row in band) <= 1
         records.append(band[0])
         for above, row in pairwise(band):
-            if is_one or _continues(records[-1], above, row):
+            if (is_one and not (_is_record(row) and _is_spaced(above, row))) or _continues(
+                records[-1], above, row
+            ):
                 records[-1] = records[-1] + row
             else:
                 records.append(row)
@@ -206,6 +208,10 @@ def _is_record(row: Row) -> bool:
     return len(row) > 1 and row[0].column == 0 and not row[0].lines[0].text[0].islower()
 
 
+def _is_spaced(above: Row, row: Row) -> bool:
+    return row[0].lines[0].top - above[0].lines[0].bottom > 0.8 * row[0].lines[0].size
+
+
 def _continues(record: Row, above: Row, row: Row) -> bool:
     figures = {cell.column for cell in record if is_number(cell.lines[0].text)}
     if any(cell.column in figures and is_number(cell.lines[0].text) for cell in row):
@@ -213,7 +219,7 @@ def _continues(record: Row, above: Row, row: Row) -> bool:
     first = row[0].lines[0]
     if first.overlap_y(above[0].lines[0]) > 0.15 * first.size:  # cells centred on their row
         return True
-    if first.top - above[0].lines[0].bottom > 0.8 * first.size:
+    if _is_spaced(above, row):
         return False
     wraps = first.text[0].islower() or first.text[0] == "("
     if row[0].column > 0:

@@ -29,7 +29,8 @@ def stacks(lattices: list[Rules], runs: list[Line]) -> list[list[Rules]]:
             if abs(upper.left - box.left) < _SAME_WIDTH > abs(upper.right - box.right):
                 del open_stacks[index]
                 band = Rect(box.left, upper.bottom, box.right, box.top)
-                if _joins(band, runs, bool(lattice.plumb and stack[-1].plumb)):
+                both_whole = all(min(len(part.level), len(part.plumb)) > 2 for part in (lattice, stack[-1]))
+                if not both_whole and _joins(band, runs, bool(lattice.plumb and stack[-1].plumb)):
                     stack.append(lattice)
                     open_stacks.append((box, stack))
                 break

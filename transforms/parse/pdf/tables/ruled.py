@@ -1,9 +1,10 @@
 """Reads a table whose cells are all drawn, with pdfplumber's table finder."""
 
 from bisect import bisect_left, bisect_right
+from itertools import groupby
 from typing import Any
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, around, down, split_at_gaps
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import caption_type
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
@@ -23,8 +24,8 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
         cell = GridCell(
             [], row, column, bisect_left(ys, box.bottom) - row, bisect_left(xs, box.right) - column
         )
-        for down in range(cell.row_span):
-            cells |= {(row + down, column + along): cell for along in range(cell.column_span)}
+        for step in range(cell.row_span):
+            cells |= {(row + step, column + along): cell for along in range(cell.column_span)}
     for run in runs:
         for part in split_at_rules(run, lattice.plumb):
             row, column = bisect_right(ys, part.y) - 1, bisect_right(xs, part.x) - 1
@@ -72,7 +73,19 @@ def is_crowded(grid: Grid) -> bool:
             crowded += numbers if numbers > 1 and 2 * numbers >= len(values) else 0
     last_row = [cell for cell in grid.cells if cell.row == grid.cells[-1].row]
     one_tall_body = grid.cells[-1].row <= 1 and all(len(cell.lines) >= 3 for cell in last_row)
-    return crowded > 0.3 * total or (one_tall_body and _lines_agree(last_row))
+    return crowded > 0.3 * total or (one_tall_body and _lines_agree(last_row)) or _has_spaced_rows(grid)
+
+
+def _has_spaced_rows(grid: Grid) -> bool:
+    """Whether a blank line runs through most of the ruled rows, with a new label under it."""
+    spaced = 0
+    for _, cells in groupby(grid.cells, lambda cell: cell.row):
+        label, *others = cells
+        if label.row >= grid.header_rows and label.lines and label.row_span == 1:
+            lines = label.lines + [line for cell in others for line in cell.lines]
+            parts = split_at_gaps(lines, down, 0.8 * lines[0].size)
+            spaced += sum(0 < sum(line in label.lines for line in part) < len(part) for part in parts) > 1
+    return 2 * spaced > grid.cells[-1].row
 
 
 def _lines_agree(cells: list[GridCell]) -> bool:

@@ -1,0 +1,62 @@
+"""The DOI, the venue and the year, from the small print of the first page or from the file's name."""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+_DOI = re.compile(r"(?<![\d.])10\.\d{4,9}/[^\s\"<>가-힣]+")
+_YEAR = r"(?<![\d.-])(19[5-9]\d|20[0-4]\d)(?!\d|-\d{3})"
+_VENUES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?:Proceedings|Proc\.) of [^,.\t]+?(?=\s*(?:[,.\t]|$|\d+:))",
+        r"(?:[A-Z][\w&]+ ){0,4}(?:Journal|Transactions|Annals|Bulletin)(?: (?:of|on|for|and|the|in|&|(?!Vol|No\b)[A-Z][\w&-]*))+",
+        r"(?:[A-Z][\w&]+ ){1,5}(?:Journal|Letters|Review)(?=,? (?:Vol|\d))",
+        r"(?:\d+\w\w )?(?:[A-Z]\w+ ){0,3}(?:Conference|Symposium|Workshop) on [^,.\t]+",
+        r"(?:제\s?\d+\s?회 [가-힣 ]*)?[가-힣]*\s?(?:논문지|학회지|논문집|학술대회|학술발표회)(?: 논문집)?",
+        r"[가-힣]{3,}(?=,? 제?\s?\d+\s?권)",
+    )
+]
+_DATED = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:Published|Publication date|발행일?)\b[^.\t]{{0,30}}?{_YEAR}",
+        rf"(?i:vol\.|volume|proceedings|journal|conference|논문지|학회지|논문집|학술대회|\d\s?권).*?{_YEAR}",
+        rf"{_YEAR}.*(?:Journal|논문집|학술대회|Vol\.)",
+        rf"(?:©|Ⓒ|ⓒ|\(c\)|Copyright|^c)\W*{_YEAR}",
+    )
+]
+
+
+def doi_in(texts: list[str]) -> str | None:
+    """The longest reading of the first one, since a line's end may cut it short."""
+    found = [_trimmed(match[0]) for text in texts for match in _DOI.finditer(text)]
+    return max((doi for doi in found if doi.startswith(found[0])), key=len, default=None)
+
+
+def _trimmed(doi: str) -> str:
+    doi = doi.rstrip(".,;:]")
+    return doi[:-1].rstrip(".") if doi.endswith(")") and doi.count(")") > doi.count("(") else doi
+
+
+def doi_in_name(name: str) -> str | None:
+    """A name cannot hold the DOI's slash, so something stands in for it."""
+    stem = unquote(PurePosixPath(name).stem)
+    return doi_in([re.sub(r"(?<![\d.])(10\.\d{4,9})[_@:]", r"\1/", stem)])
+
+
+def venue_in(texts: list[str]) -> str | None:
+    matches = (pattern.search(text) for pattern in _VENUES for text in texts)
+    return next((" ".join(match[0].split()) for match in matches if match), None)
+
+
+def year_in(texts: list[str]) -> int | None:
+    matches = (pattern.search(text) for pattern in _DATED for text in texts)
+    return next((int(match[1]) for match in matches if match), None)
+
+
+def year_in_name(name: str) -> int | None:
+    """Only where the name holds one year, and not as part of a longer number."""
+    stem = _DOI.sub("", PurePosixPath(name).stem)
+    years = set(re.findall(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?!\d|\.\d{4})", stem))
+    return int(years.pop()) if len(years) == 1 else None
