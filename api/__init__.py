@@ -1,1 +1,24 @@
-"""Turn documents into a search index, keep it right, and search it."""
+"""Turn documents into a search index, keep it right, and search it.
+
+Each name is imported when first used, so that `import docbeam` loads neither Beam nor a model.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from docbeam.pipeline.calls import ingest, open_run, parse, remove
+    from docbeam.schemas.errors import DocbeamError, ErrorCode, UsageError
+
+__all__ = ["DocbeamError", "ErrorCode", "UsageError", "ingest", "open_run", "parse", "remove"]
+
+_HOMES = {
+    **dict.fromkeys(["ingest", "open_run", "parse", "remove"], "docbeam.pipeline.calls"),
+    **dict.fromkeys(["DocbeamError", "ErrorCode", "UsageError"], "docbeam.schemas.errors"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'docbeam' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

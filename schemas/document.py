@@ -133,3 +133,13 @@ def open_heading(headings: list[tuple[int, str]], block: Block) -> list[tuple[in
         return headings
     level = block.level or 1
     return [*(heading for heading in headings if heading[0] < level), (level, block.title)]
+
+
+def page_ranges(pages: list[int]) -> str:
+    spans: list[list[int]] = []
+    for page in pages:
+        if spans and spans[-1][1] == page - 1:
+            spans[-1][1] = page
+        else:
+            spans.append([page, page])
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)

@@ -15,6 +15,7 @@ class ErrorCode(StrEnum):
     SOURCE_MISSING = "SOURCE_MISSING"
     DUPLICATE_ID = "DUPLICATE_ID"
     CHUNK_MISMATCH = "CHUNK_MISMATCH"
+    INTERRUPTED = "INTERRUPTED"
     PARSER_KILLED = "PARSER_KILLED"
     SOURCE_UNREADABLE = "SOURCE_UNREADABLE"
     STORE_UNAVAILABLE = "STORE_UNAVAILABLE"
@@ -28,6 +29,7 @@ class ErrorCode(StrEnum):
 
 _RETRYABLE = {
     ErrorCode.CHUNK_MISMATCH,
+    ErrorCode.INTERRUPTED,
     ErrorCode.PARSER_KILLED,
     ErrorCode.SOURCE_UNREADABLE,
     ErrorCode.STORE_UNAVAILABLE,
@@ -41,6 +43,10 @@ class DocbeamError(Exception):
 
 class UsageError(DocbeamError):
     """The arguments or the settings are wrong."""
+
+
+class Unavailable(DocbeamError):
+    """A server cannot be reached just now, so the same call may work later."""
 
 
 class DocumentError(DocbeamError):

@@ -68,6 +68,11 @@ class JobSettings(Section, frozen=True):
     wave_mb: Positive = 64
 
 
+class RebuildSettings(Section, frozen=True):
+    queries_path: str | None = None  # labelled queries that a new generation must answer as well as the old
+    tolerance: Share = 0.02
+
+
 class Settings(Section, frozen=True):
     index: Annotated[str, Meta(pattern="^[a-z][a-z0-9_-]{0,29}$")] = "docbeam"
     catalog: Literal["sqlite", "postgresql"] = "sqlite"
@@ -79,6 +84,7 @@ class Settings(Section, frozen=True):
     chunk: ChunkSettings = ChunkSettings()
     embed: EmbedSettings = EmbedSettings()
     jobs: JobSettings = JobSettings()
+    rebuild: RebuildSettings = RebuildSettings()
 
     @property
     def cores(self) -> int:
@@ -86,3 +92,7 @@ class Settings(Section, frozen=True):
         if self.workers:
             return self.workers
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+# These describe the index itself, so they hold for later commands until they are given anew.
+STICKY = ("index", "catalog", "stores", "root", "parse", "limits", "chunk", "embed")

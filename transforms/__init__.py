@@ -1,1 +1,1 @@
-"""The stages of the graph."""
+"""The stages of the graph: plain functions, and in `stages` the Beam transforms around them."""

@@ -18,9 +18,9 @@ from typing import Any, TypeVar, cast
 
 import psutil
 
+from docbeam.backends import interrupt
 from docbeam.schemas.errors import DocumentError, ErrorCode, is_disk_fault
 from docbeam.schemas.settings import MEGABYTE, Limits
-from docbeam.transforms import interrupt
 
 T = TypeVar("T")
 
@@ -133,13 +133,13 @@ def _serve(connection: Connection) -> None:
         except MemoryError:
             result = _over_limit("the machine's memory", "parse_memory_mb")
         except Exception as error:
-            result = error if is_disk_fault(error) else _unreadable(error)
+            result = error if is_disk_fault(error) else unreadable(error)
         signal.alarm(0)
         connection.send(result)
         del result
 
 
-def _unreadable(error: Exception) -> DocumentError:
+def unreadable(error: Exception) -> DocumentError:
     # Only the type is named: a library's message may quote the document or its path.
     return DocumentError(
         ErrorCode.PARSE_FAILED,

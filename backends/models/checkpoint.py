@@ -71,9 +71,13 @@ class Checkpoint:
         lowercase = self.json("tokenizer_config.json").get("do_lower_case", True)
         tokenizer.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        tokenizer.post_processor = processors.BertProcessing(
-            ("[SEP]", vocabulary["[SEP]"]), ("[CLS]", vocabulary["[CLS]"])
-        )
+        single: list[dict[str, Any]] = [
+            {"ids": [vocabulary["[CLS]"]]},
+            {"seq": "A"},
+            {"ids": [vocabulary["[SEP]"]]},
+        ]
+        second = [{"seq": "B", "type_id": 1}, single[-1] | {"type_id": 1}]
+        tokenizer.post_processor = processors.TemplateProcessing(single, single + second)
         return tokenizer
 
 

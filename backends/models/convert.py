@@ -59,7 +59,10 @@ def _sentence_modules(checkpoint: Checkpoint, head: Weights) -> tuple[list[str],
     pooling = ["mean"]
     activations: list[str] = []
     for module in checkpoint.json("modules.json"):
-        kind, config = module["type"].rpartition(".")[2], checkpoint.json(f"{module['path'] or '.'}/config.json")
+        kind, config = (
+            module["type"].rpartition(".")[2],
+            checkpoint.json(f"{module['path'] or '.'}/config.json"),
+        )
         if kind == "Pooling":
             named = config.get("pooling_mode") or [
                 mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")

@@ -49,7 +49,7 @@ class _Builder:
         )
         for layer in range(self.config["num_hidden_layers"]):
             state = self.layer(state, f"encoder.layer.{layer}")
-        shape = [1, "tokens", self.config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         graph = helper.make_graph(
             self.nodes,
             "encoder",

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from docbeam.schemas.document import ParsedDocument
+from docbeam.schemas.errors import DocbeamError, is_disk_fault
 from docbeam.schemas.settings import Settings
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.formats import read_draft
-from docbeam.transforms.sandbox import run_isolated
+from docbeam.transforms.sandbox import run_isolated, unreadable
 
 # Raise it whenever the same file would parse differently, so that stored documents are parsed again.
 PARSER_VERSION = 1
@@ -29,4 +30,9 @@ def parse_document(
     draft = run_isolated(
         settings.limits, read_draft, path, name, content_type, settings.parse, settings.limits, assets_dir
     )
-    return assemble(draft, name, assets_dir)
+    try:
+        return assemble(draft, name, assets_dir)
+    except Exception as error:
+        if isinstance(error, DocbeamError) or is_disk_fault(error):
+            raise
+        raise unreadable(error) from error

@@ -50,7 +50,9 @@ def read_draft(
     assets_dir: Path | None,
 ) -> Draft:
     media_type = media_type_of(name, content_type)
-    _check_size(path, limits)
+    if not path.exists():
+        raise missing()
+    check_size(path.stat().st_size, limits)
     _check_content(path, media_type)
     # Each reader is imported on first use, so that a child loads only the libraries that it needs.
     if media_type == PDF:
@@ -100,11 +102,11 @@ def no_text() -> DocumentError:
     return DocumentError(ErrorCode.EMPTY_DOCUMENT, "The file holds no text. Check that it was saved in full.")
 
 
-def _check_size(path: Path, limits: Limits) -> None:
-    try:
-        size = path.stat().st_size
-    except (FileNotFoundError, NotADirectoryError):
-        raise DocumentError(ErrorCode.SOURCE_MISSING, "The file is not there. Check its name.") from None
+def missing() -> DocumentError:
+    return DocumentError(ErrorCode.SOURCE_MISSING, "The file is not there. Check its name.")
+
+
+def check_size(size: int, limits: Limits) -> None:
     if size > limits.file_mb * MEGABYTE:
         raise DocumentError(
             ErrorCode.LIMIT_EXCEEDED,

@@ -1,0 +1,119 @@
+"""Each stage's files in the output folder.
+
+A file is named after the generation and token that wrote it, so a losing attempt cannot replace a
+winner's. The sweep that clears dead versions from the stores clears them here too.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from docbeam.backends.workspace import Workspace
+from docbeam.schemas.document import Chunk
+from docbeam.schemas.index import Generation, Sweep, fingerprint
+from docbeam.schemas.jobs import ChunkSet
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ARTIFACT_FORMAT = 1
+
+CANONICAL, CHUNKS, METADATA = "canonical/documents", "chunks/documents", "metadata/documents"
+RECORDS = "documents"
+FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS)
+
+_VERSIONED = re.compile(r"g(\d+)-t(\d+)\.")
+# Ids are users' text. Readers of Parquet datasets skip folders that begin with `.` or `_`.
+_UNSAFE = re.compile(r'^[._]|[\x00-\x1f%/\\:*?"<>|#\[\]=]')
+
+
+def folder_of(document_id: str) -> str:
+    return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", document_id)
+
+
+def version_of(name: str) -> tuple[int, int] | None:
+    """The generation and the token in a file's name."""
+    match = _VERSIONED.match(name)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def asset_folder(document_id: str, content_hash: str, parse_fingerprint: str) -> str:
+    """Named after what was parsed, so generations that share a parse share its pictures."""
+    return f"{CANONICAL}/{folder_of(document_id)}/assets-{fingerprint(content_hash, parse_fingerprint)[:16]}"
+
+
+def write_assets(workspace: Workspace, folder: str, made_in: Path) -> None:
+    for file in made_in.rglob("*.*"):
+        workspace.write(f"{folder}/{file.relative_to(made_in).as_posix()}", file)
+
+
+def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkSet) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    claim, document = chunk_set.claim, chunk_set.document
+    ref = claim.ref
+    name = _name(generation, ref.document_id, claim.token)
+    about = {"format": ARTIFACT_FORMAT, "document_id": ref.document_id, "source": ref.source}
+    assets = asset_folder(ref.document_id, claim.content_hash, chunk_set.parse_fingerprint).rpartition("/")[2]
+    canonical = about | msgspec.structs.asdict(document) | {"asset_folder": assets}
+    workspace.write(f"{CANONICAL}/{name}.json", msgspec.json.encode(canonical))
+    metadata = about | msgspec.structs.asdict(document.metadata) | {"extra": ref.extra}
+    workspace.write_json(f"{METADATA}/{name}.json", metadata)
+    embedded = list(zip(chunk_set.chunks, chunk_set.vectors, strict=False))  # extra units follow the chunks
+    parquet = pa.BufferOutputStream()
+    table = chunk_table(generation, ref.document_id, ref.source, embedded)
+    pq.write_table(table, parquet, use_dictionary=False, write_statistics=False)
+    workspace.write(f"{CHUNKS}/{name}.parquet", parquet.getvalue().to_pybytes())
+
+
+def write_record(
+    workspace: Workspace,
+    generation: Generation,
+    document_id: str,
+    token: int,
+    state: str,
+    details: dict[str, Any],
+) -> str:
+    name = f"{RECORDS}/{_name(generation, document_id, token)}.{state}.json"
+    workspace.write_json(
+        name, {"format": ARTIFACT_FORMAT, "document_id": document_id, "state": state, **details}
+    )
+    return name
+
+
+def sweep(workspace: Workspace, generation: Generation, dead: Sweep, record: str | None) -> None:
+    """Delete the files of dead versions, but not `record`, which tells how the last one ended."""
+    for name in _files(workspace, dead.document_id):
+        version = version_of(name.rpartition("/")[2])
+        if version and version[0] == generation.id and dead.covers(version[1]) and name != record:
+            workspace.files.delete(f"{workspace.output}/{name}")
+
+
+def chunk_table(
+    generation: Generation, document_id: str, source: str, embedded: Sequence[tuple[Chunk, bytes]]
+) -> "pa.Table":
+    import numpy as np
+    import pyarrow as pa
+
+    from docbeam.schemas.arrow import chunk_schema
+
+    rows = [
+        msgspec.structs.asdict(chunk)
+        | {"document_id": document_id, "source": source, "embedding": np.frombuffer(vector, "<f4")}
+        for chunk, vector in embedded
+    ]
+    return pa.Table.from_pylist(rows, chunk_schema(generation.model.name))
+
+
+def _name(generation: Generation, document_id: str, token: int) -> str:
+    return f"{folder_of(document_id)}/g{generation.id}-t{token}"
+
+
+def _files(workspace: Workspace, document_id: str) -> Iterator[str]:
+    for stage in FOLDERS:
+        folder = f"{stage}/{folder_of(document_id)}"
+        yield from (f"{folder}/{name}" for name in workspace.files.names(f"{workspace.output}/{folder}"))

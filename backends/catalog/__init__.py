@@ -1,0 +1,1 @@
+"""The catalog is the truth about what is indexed. One implementation serves SQLite and PostgreSQL."""

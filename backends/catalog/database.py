@@ -1,0 +1,152 @@
+"""Connections and transactions. Every other catalog module is functions that run inside one."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import msgspec
+from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError, IntegrityError
+
+from docbeam.backends.retry import outlast
+from docbeam.schemas.errors import DocbeamError, Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ENGINE_OPTIONS: dict[str, Any] = {
+    "hide_parameters": True,  # they hold document text
+    "json_serializer": lambda value: msgspec.json.encode(value).decode(),
+    "json_deserializer": msgspec.json.decode,
+    "pool_timeout": 600,
+}
+
+
+class Catalog:
+    def __init__(self, engine: Engine, patience: float = 0) -> None:
+        self.engine = engine
+        self.patience = patience  # seconds to wait for a server that went away
+        self.is_sqlite = engine.dialect.name == "sqlite"
+        # SQLite makes a second writer sleep and poll; within a process a lock hands over at once.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One snapshot of the whole catalog."""
+        with self._connection() as db:
+            if self.is_sqlite:
+                db.exec_driver_sql("BEGIN")
+            else:
+                db.execution_options(isolation_level="REPEATABLE READ")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._turn, self._connection() as db:
+            if self.is_sqlite:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            yield db
+            db.commit()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as db:
+                yield db
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: DBAPIError) -> DocbeamError:
+        if self.is_sqlite:
+            return DocbeamError(
+                f"The catalog failed: {error.orig}. Check that the output folder is writable and its disk "
+                "has room, then run the same command again."
+            )
+        from docbeam.backends.postgres import explain
+
+        return explain(error.orig)
+
+
+def sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=os.fspath(path)),
+        connect_args={"isolation_level": None, "timeout": 600},
+        max_overflow=-1,
+        **_ENGINE_OPTIONS,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def postgresql_engine(schema: str | None, connections: int) -> Engine:
+    from docbeam.backends.postgres import connect
+
+    return create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: connect(schema),
+        pool_size=connections,
+        max_overflow=0,
+        pool_pre_ping=True,
+        **_ENGINE_OPTIONS,
+    )
+
+
+Statement = Callable[Concatenate[Connection, P], T]
+Operation = Callable[Concatenate[Catalog | Connection, P], T]
+
+
+def reads(function: Statement[P, T]) -> Operation[P, T]:
+    """Given a catalog, the function gets a snapshot of its own. Given a connection, it joins that one."""
+    return _transactional(function, Catalog.reading)
+
+
+def writes(function: Statement[P, T]) -> Operation[P, T]:
+    """Like `reads`, for a transaction. It is run again after a lost connection, so it must bear that."""
+    return _transactional(function, Catalog.writing)
+
+
+def _transactional(
+    function: Statement[P, T], begin: Callable[[Catalog], AbstractContextManager[Connection]]
+) -> Operation[P, T]:
+    @functools.wraps(function)
+    def operation(catalog: Catalog | Connection, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        if isinstance(catalog, Connection):
+            return function(catalog, *arguments, **keywords)
+
+        def once() -> T:
+            with begin(catalog) as db:
+                return function(db, *arguments, **keywords)
+
+        try:
+            return once()
+        except Unavailable:
+            return outlast(once, catalog.patience)
+
+    return operation
+
+
+def upsert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes ON CONFLICT, which both databases spell alike."""
+    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def in_pages(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    """Both databases limit the number of values in one statement."""
+    for start in range(0, len(items), size):
+        yield items[start : start + size]
+
+
+def columns_of(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    """With plain strings for keys, which msgspec insists on."""
+    return dict(zip(map(str, row._fields), row, strict=True))

@@ -1,0 +1,110 @@
+"""Questions about many jobs at once: for pruning, for promotion and for `status`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, select
+
+from docbeam.backends.catalog import generations
+from docbeam.backends.catalog.database import reads, writes
+from docbeam.backends.catalog.jobs import Job, as_job
+from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.sql import jobs, run_documents, runs
+
+_other = jobs.alias("other")
+
+
+@reads
+def states(db: Connection, generation: int) -> dict[str, int]:
+    query = select(jobs.c.state, func.count()).where(jobs.c.generation == generation).group_by(jobs.c.state)
+    return dict(db.execute(query).all())
+
+
+@reads
+def in_state(db: Connection, generation: int, state: str, limit: int | None = None) -> list[Job]:
+    query = select(jobs).where(jobs.c.generation == generation, jobs.c.state == state)
+    return _jobs(db, query.order_by(jobs.c.source).limit(limit))
+
+
+@reads
+def named(db: Connection, generation: int, sources: Sequence[str]) -> list[Job]:
+    return _jobs(db, select(jobs).where(_present(generation), jobs.c.source.in_(sources)))
+
+
+@reads
+def unlisted(
+    db: Connection, generation: int, run_id: str | None, prefix: str, manifest: bool, after: str
+) -> list[Job]:
+    """A page of the jobs under a prefix, or from a manifest, that the run did not list."""
+    listed = exists().where(
+        run_documents.c.run_id == run_id, run_documents.c.document_id == jobs.c.document_id
+    )
+    query = select(jobs).where(
+        _present(generation), _within(prefix, manifest), ~listed, jobs.c.document_id > after
+    )
+    return _jobs(db, query.order_by(jobs.c.document_id).limit(1000))
+
+
+@reads
+def ahead(db: Connection, serving: int, target: int, after: str = "", limit: int = 1000) -> list[Job]:
+    """The serving generation's jobs whose last edit or removal the target has not seen."""
+    same_version = (_other.c.served_hash == jobs.c.served_hash) & (
+        cast(_other.c.ref, Text) == cast(jobs.c.ref, Text)
+    )
+    later = func.coalesce(_other.c.as_of, 0) < jobs.c.as_of
+    edited = jobs.c.served_token.is_not(None) & later & (_other.c.served_token.is_(None) | ~same_version)
+    # A rebuild reads a file long after listing it, and must not undo a removal made in between.
+    listed_before = exists().where(runs.c.id == _other.c.run_id, runs.c.started_at < jobs.c.updated_at)
+    removed = (
+        jobs.c.served_token.is_(None)
+        & _other.c.served_token.is_not(None)
+        & (later | ((jobs.c.state == "removed") & listed_before))
+    )
+    query = _paired(serving, target).where(edited | removed, jobs.c.document_id > after)
+    return _jobs(db, query.order_by(jobs.c.document_id).limit(limit))
+
+
+@reads
+def newly_failing(db: Connection, serving: int, target: int) -> list[Job]:
+    """The target's failures for documents that are served now, and never failed that way there."""
+    known = (_other.c.state == "failed") & (_other.c.content_hash == jobs.c.content_hash)
+    query = _paired(target, serving).where(
+        jobs.c.state == "failed",
+        jobs.c.error_code != ErrorCode.INTERRUPTED,
+        jobs.c.served_token.is_(None),
+        _other.c.served_token.is_not(None),
+        ~known,
+    )
+    return _jobs(db, query)
+
+
+@writes
+def switch_if_level(db: Connection, serving: int, target: int) -> bool:
+    """Move the pointer, unless a commit got in since the target caught up."""
+    generations.next_revision(db)
+    current = generations.serving(db)
+    if current and current.id == target:
+        return True
+    if not current or current.id != serving:
+        raise generations.GenerationClosed
+    if ahead(db, serving, target, limit=1):
+        return False
+    generations.switch(db, target)
+    return True
+
+
+def _paired(generation: int, other: int) -> Any:
+    twin = (_other.c.generation == other) & (_other.c.document_id == jobs.c.document_id)
+    return select(jobs).outerjoin(_other, twin).where(jobs.c.generation == generation)
+
+
+def _present(generation: int) -> ColumnElement[bool]:
+    return (jobs.c.generation == generation) & (jobs.c.state != "removed")
+
+
+def _within(prefix: str, manifest: bool) -> ColumnElement[bool]:
+    return jobs.c.manifest == prefix if manifest else jobs.c.source.startswith(prefix, autoescape=True)
+
+
+def _jobs(db: Connection, query: Any) -> list[Job]:
+    return [as_job(row) for row in db.execute(query)]

@@ -1,0 +1,75 @@
+"""Committed search units with their vectors: for the embedded index, for export and for checks."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, Table, select
+
+from docbeam.backends.catalog.database import in_pages, reads
+from docbeam.backends.catalog.documents import as_chunk
+from docbeam.schemas.document import Chunk
+from docbeam.schemas.index import SearchUnit, UnitKey
+from docbeam.schemas.sql import document_chunks, document_units, documents, jobs, vectors
+
+_UNITS_A_PAGE = 5000
+
+
+class Change(NamedTuple):
+    document_id: str
+    token: int | None  # None for a removal
+    revision: int
+    units: list[SearchUnit]
+
+
+@reads
+def changes(db: Connection, generation: int, after_revision: int) -> list[Change]:
+    """The next commits and removals in their order, as many as fit a bounded amount of memory."""
+    query = (
+        select(jobs.c.document_id, jobs.c.served_token, jobs.c.revision, documents.c.unit_count)
+        .outerjoin(documents)
+        .where(jobs.c.generation == generation, jobs.c.revision > after_revision)
+    )
+    taken, room = [], _UNITS_A_PAGE
+    for row in db.execute(query.order_by(jobs.c.revision).limit(1000)).all():
+        taken.append(row)
+        room -= row.unit_count or 0
+        if room <= 0:
+            break
+    units = of_documents(db, generation, [row.document_id for row in taken])
+    return [Change(row.document_id, row.served_token, row.revision, units[row.document_id]) for row in taken]
+
+
+@reads
+def of_documents(db: Connection, generation: int, document_ids: Sequence[str]) -> dict[str, list[SearchUnit]]:
+    """Each document's units, in the order of their positions."""
+    units: dict[str, list[SearchUnit]] = {document_id: [] for document_id in document_ids}
+    for row in _with_vectors(db, document_chunks, generation, document_ids):
+        key, text = UnitKey(row.document_id, row.token, row.chunk_index), as_chunk(row).search_text
+        units[row.document_id].append(
+            SearchUnit(key, "chunk", text, row.vector, row.page_no, row.section_title)
+        )
+    for row in _with_vectors(db, document_units, generation, document_ids):
+        key = UnitKey(row.document_id, row.token, row.position)
+        units[row.document_id].append(SearchUnit(key, row.kind, row.text, row.vector))
+    return units
+
+
+@reads
+def embedded_chunks(db: Connection, generation: int, document_id: str) -> list[tuple[Chunk, bytes]]:
+    return [
+        (as_chunk(row), row.vector) for row in _with_vectors(db, document_chunks, generation, [document_id])
+    ]
+
+
+def _with_vectors(
+    db: Connection, table: Table, generation: int, document_ids: Sequence[str]
+) -> list[Row[*tuple[Any, ...]]]:
+    query = (
+        select(table, documents.c.token, vectors.c.vector)
+        .select_from(table.join(documents).join(vectors))
+        .where(table.c.generation == generation)
+        .order_by(*table.primary_key)
+    )
+    return [
+        row for ids in in_pages(document_ids) for row in db.execute(query.where(table.c.document_id.in_(ids)))
+    ]

@@ -1,0 +1,115 @@
+"""The local file system."""
+
+import os
+import shutil
+import stat
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from docbeam.backends.files.base import FileInfo, UnlistedFolder
+
+
+def absolute(location: str, base: str = "") -> str:
+    return _location(os.path.abspath(path_of(base) / path_of(location).expanduser()))  # noqa: PTH100  (keeps links)
+
+
+def path_of(location: str) -> Path:
+    if location.startswith("file://"):
+        return Path(os.fsdecode(unquote_to_bytes(location.removeprefix("file://"))))
+    return Path(location)
+
+
+def _location(path: str) -> str:
+    """A name that is not UTF-8, as cp949 archives leave them, can be stored only as a URI."""
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        return Path(path).as_uri()
+    return path
+
+
+class LocalFiles:
+    def stat(self, location: str) -> FileInfo | None:
+        try:
+            status = path_of(location).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return _info(location, status) if stat.S_ISREG(status.st_mode) else None
+
+    def is_folder(self, location: str) -> bool:
+        return path_of(location).is_dir()
+
+    def walk(self, folder: str, depth: int | None = None) -> Iterator[FileInfo | UnlistedFolder]:
+        visited: set[tuple[int, int]] = set()  # links are followed, and may form a loop
+        waiting = [(str(path_of(folder)), 1)]
+        while waiting:
+            path, level = waiting.pop()
+            subfolders = []
+            try:
+                status = Path(path).stat()
+                if (status.st_dev, status.st_ino) in visited:
+                    continue
+                visited.add((status.st_dev, status.st_ino))
+                with os.scandir(path) as entries:
+                    for entry in entries:
+                        if not os.path.isdir(entry):  # noqa: PTH112  (a Path for each file is slow)
+                            yield from _entry_info(entry)
+                        elif not entry.name.startswith(".") and entry.name != "lost+found":
+                            subfolders.append(entry.path)
+            except OSError:
+                yield UnlistedFolder(_location(path))
+            if depth is None or level < depth:
+                waiting += [(subfolder, level + 1) for subfolder in sorted(subfolders, reverse=True)]
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return [child.name for child in path_of(folder).iterdir()]
+        except FileNotFoundError:
+            return []
+
+    def local_copy(self, location: str) -> AbstractContextManager[Path]:
+        return nullcontext(path_of(location))
+
+    def read(self, location: str) -> bytes:
+        return path_of(location).read_bytes()
+
+    def write(self, location: str, content: bytes | Path, staging: str) -> None:
+        target, unfinished = path_of(location), path_of(staging) / uuid.uuid4().hex
+        unfinished.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            if isinstance(content, Path):
+                shutil.copyfile(content, unfinished)
+            else:
+                unfinished.write_bytes(content)
+            unfinished.replace(target)
+        except BaseException:
+            unfinished.unlink(missing_ok=True)
+            raise
+
+    def delete(self, location: str) -> None:
+        path = path_of(location)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _entry_info(entry: os.DirEntry[str]) -> Iterator[FileInfo]:
+    try:
+        status = entry.stat()
+    except OSError:  # a broken link, say; reading it names the cause
+        yield FileInfo(_location(entry.path), 0, "", 0)
+        return
+    if stat.S_ISREG(status.st_mode):
+        yield _info(_location(entry.path), status)
+
+
+def _info(location: str, status: os.stat_result) -> FileInfo:
+    # The change time gives away an edit whose size and modification time were kept, as by `cp -p`.
+    stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    clock_tick = 0.02 if status.st_ctime_ns % 10**9 else 2.0
+    settled = abs(time.time() - status.st_ctime) > clock_tick
+    return FileInfo(location, status.st_size, stamp, status.st_ctime, settled)

@@ -1,0 +1,52 @@
+"""The narrow protocol of a search store. Replacing, resuming and generations are written above it.
+
+Every method may be called from several threads and repeated without harm. A fault that may pass
+is `Unavailable`, after a few quick retries; any other is a `DocbeamError` that says what to mend.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
+
+
+class SearchIndex(Protocol):
+    """The reading half. Matches come best first, and may belong to versions that are not committed."""
+
+    def keyword_search(
+        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        """BM25 over `terms.terms`. `documents` narrows the search to those ids before `limit` applies."""
+
+    def vector_search(
+        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        """Scored by cosine."""
+
+    def count(self, generation: Generation) -> int:
+        """Units of every kind and version; 0 if the generation was never created."""
+
+    def drop(self, generation: Generation) -> None: ...
+
+
+class SearchStore(SearchIndex, Protocol):
+    """A store that attempts write to before they commit."""
+
+    def check(self, dimension: int) -> None:
+        """Raise unless the store is reachable and can hold such vectors."""
+
+    def create(self, generation: Generation) -> None: ...
+
+    def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
+        """Add or overwrite the units by key. On return every search sees all of them."""
+
+    def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
+        """Delete the units that the sweeps cover. On return no search sees them."""
+
+    def alias_target(self, alias: str) -> str | None:
+        """The name of the generation that the alias points to."""
+
+    def point_alias(self, generation: Generation) -> None:
+        """Move `generation.alias` here in one step."""
+
+    def close(self) -> None: ...

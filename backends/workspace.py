@@ -1,0 +1,174 @@
+"""An output folder, opened: its settings, its catalog and its search stores."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from docbeam.backends.catalog import generations
+from docbeam.backends.catalog.database import Catalog, postgresql_engine, sqlite_engine
+from docbeam.backends.catalog.upgrade import stored_revision, upgrade
+from docbeam.backends.files import files_at, is_remote, locate
+from docbeam.backends.files.local import path_of
+from docbeam.backends.profile import Choices
+from docbeam.backends.stores import open_store
+from docbeam.backends.stores.base import SearchIndex, SearchStore
+from docbeam.schemas.errors import DocbeamError, UsageError
+from docbeam.schemas.index import Generation, ModelIdentity
+from docbeam.schemas.settings import Settings
+from docbeam.schemas.sql import REVISION
+
+if TYPE_CHECKING:
+    from docbeam.backends.stores.local import LocalIndex
+
+DEFAULT_OUTPUT = "docbeam-out"
+RUN_CONFIG = "run_config.json"
+RUN_CONFIG_FORMAT = 1
+STAGING = ".staging"
+
+
+class NoIndex(DocbeamError):
+    """Nothing was ingested into this output yet."""
+
+
+class Workspace:
+    def __init__(self, output: str, settings: Settings) -> None:
+        """Connects to nothing yet. `Workspace.open` is the way in for all but a run's own workers."""
+        self.output = output
+        self.settings = settings
+        self.files = files_at(output)
+        self._stores: dict[str, SearchStore] = {}
+        self._opening = threading.Lock()
+        if settings.catalog == "postgresql":
+            # Tables keep their names, so indexes that share a database get a schema each.
+            self._schema = None if settings.index == "docbeam" else f"docbeam_{settings.index}"
+            self.catalog = Catalog(postgresql_engine(self._schema, settings.cores + 2))
+        else:
+            self._schema = None
+            self.catalog = Catalog(sqlite_engine(self._sqlite_file))
+
+    @classmethod
+    def open(
+        cls, output: str | Path = DEFAULT_OUTPUT, choices: Choices | None = None, *, must_exist: bool = True
+    ) -> Self:
+        """Writes nothing, unless the catalog is from an older release and gets migrated."""
+        output, choices = locate(str(output)).rstrip("/"), choices or Choices()
+        last_run = _last_run_settings(output)
+        settings = choices.over(last_run)
+        for key in ("catalog", "index"):
+            if key in last_run and getattr(settings, key) != last_run[key]:
+                raise UsageError(
+                    f"This output belongs to the {key} {last_run[key]}. Use another output folder."
+                )
+        if is_remote(output) and settings.catalog == "sqlite":
+            if must_exist:
+                raise _no_index(output)
+            raise UsageError("A gs:// output needs --catalog postgresql and a server store.")
+        workspace = cls(output, settings)
+        try:
+            serving = generations.serving(workspace.catalog) if workspace.has_catalog() else None
+            if serving:
+                workspace.settings = choices.over(msgspec.to_builtins(serving.settings))
+            elif must_exist:
+                raise _no_index(output)
+        except BaseException:
+            workspace.close()
+            raise
+        return workspace
+
+    def has_catalog(self) -> bool:
+        if self.catalog.is_sqlite and not self._sqlite_file.exists():
+            return False
+        revision = stored_revision(self.catalog, self._schema)
+        if revision not in (None, REVISION):
+            upgrade(self.catalog, self._schema)
+        return revision is not None
+
+    def create_catalog(self) -> None:
+        if not is_remote(self.output):
+            path_of(self.output).mkdir(parents=True, exist_ok=True)
+        if not self.has_catalog():
+            upgrade(self.catalog, self._schema)
+
+    def serving(self) -> Generation:
+        absent = self.catalog.is_sqlite and not self._sqlite_file.exists()  # and asking would create it
+        generation = None if absent else generations.serving(self.catalog)
+        if generation is None:
+            raise _no_index(self.output)
+        return generation
+
+    def server_stores(self, settings: Settings) -> dict[str, SearchStore]:
+        """The stores that attempts write to: all but the embedded index."""
+        return {name: self._store(name, settings) for name in settings.stores if name != "local"}
+
+    def indexes(self, generation: Generation) -> dict[str, SearchIndex]:
+        """Everything that can search the generation, in the order of its settings."""
+        settings = generation.settings
+        return {
+            name: self.local if name == "local" else self._store(name, settings) for name in settings.stores
+        }
+
+    @cached_property
+    def local(self) -> "LocalIndex":
+        from docbeam.backends.stores.local import LocalIndex
+
+        return LocalIndex(path_of(self.output) / "index", self.catalog)
+
+    def write(self, name: str, content: bytes | Path) -> None:
+        self.files.write(f"{self.output}/{name}", content, f"{self.output}/{STAGING}")
+
+    def write_json(self, name: str, value: object) -> None:
+        self.write(name, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+    def close(self) -> None:
+        for store in self._stores.values():
+            store.close()
+        self._stores.clear()
+        self.catalog.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _sqlite_file(self) -> Path:
+        return path_of(self.output) / "orchestration.sqlite3"
+
+    def _store(self, name: str, settings: Settings) -> SearchStore:
+        with self._opening:
+            if name not in self._stores:
+                self._stores[name] = open_store(name, settings, self.output)
+            return self._stores[name]
+
+
+def require_same_model(generation: Generation, model: ModelIdentity) -> None:
+    """Vectors of two models cannot be compared, even where their dimensions agree."""
+    if model.key != generation.model.key:
+        other = model.name if model.name != generation.model.name else "other weights, precision or prefixes"
+        raise UsageError(
+            f"The index was built with {generation.model.name}, and the settings ask for {other}. "
+            "To change the model, run `docbeam ingest --rebuild` with the new settings."
+        )
+
+
+def _last_run_settings(output: str) -> dict[str, Any]:
+    try:
+        config = msgspec.json.decode(files_at(output).read(f"{output}/{RUN_CONFIG}"), type=dict[str, Any])
+    except FileNotFoundError:
+        return {}
+    except msgspec.DecodeError:
+        raise DocbeamError(
+            f"{RUN_CONFIG} in the output folder is damaged. Delete it; with a PostgreSQL catalog, "
+            "give --set catalog=postgresql and the index name again."
+        ) from None
+    if config.get("format", 0) > RUN_CONFIG_FORMAT:
+        raise DocbeamError("A newer release of docbeam wrote this output. Upgrade docbeam to open it.")
+    return {key: value for key, value in config.get("settings", {}).items() if key in ("catalog", "index")}
+
+
+def _no_index(output: str) -> NoIndex:
+    return NoIndex(f"There is no index in {output}. Run `docbeam ingest` first, or name its folder with -o.")

@@ -1,0 +1,75 @@
+"""The Python API for indexing. `docbeam` exports these names."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from docbeam.backends.profile import Choices
+from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
+from docbeam.pipeline import ingest as ingesting
+from docbeam.pipeline import session
+from docbeam.pipeline.parsing import Parsed, parse_sources
+from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.report import Report
+from docbeam.pipeline.request import Request
+from docbeam.schemas.jobs import Run
+from docbeam.schemas.settings import Stage
+from docbeam.transforms.sources import resolve_sources
+
+Location = str | Path
+
+
+def ingest(
+    *sources: Location,
+    output: Location = DEFAULT_OUTPUT,
+    profile: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    manifest: Location | None = None,
+    only: str | None = None,
+    prune: bool = False,
+    yes: bool = False,
+    rebuild: bool = False,
+    force: Stage | None = None,
+    beam_arguments: Sequence[str] = (),
+    progress: bool = False,
+) -> Report:
+    """As `docbeam ingest`. `settings` takes the keys of `--set`, such as `{"chunk.size": 800}`."""
+    named = resolve_sources(sources, [manifest] if manifest else [])
+    request = Request(named, [only] if only else [], prune, yes, rebuild, force)
+    with Workspace.open(output, Choices(profile, settings), must_exist=False) as workspace:
+        return ingesting.ingest(workspace, request, beam_arguments, Progress(progress))
+
+
+def remove(*document_ids: str, output: Location = DEFAULT_OUTPUT) -> None:
+    """As `docbeam remove`."""
+    with Workspace.open(output) as workspace:
+        ingesting.remove(workspace, document_ids)
+
+
+def parse(
+    *sources: Location,
+    to: Location | None = None,
+    profile: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Iterator[Parsed]:
+    """As `docbeam parse`. Each result has a `document` and its `chunks`, or else an `error`."""
+    folder = Path(to).absolute() if to else None
+    return parse_sources(resolve_sources(sources), Choices(profile, settings).over({}), folder)
+
+
+@contextmanager
+def open_run(
+    output: Location = DEFAULT_OUTPUT,
+    *,
+    profile: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Iterator[Run]:
+    """A run for the stages in a pipeline of your own. Leaving the block writes `FINAL_REPORT.json`."""
+    started_at = time.time()
+    with Workspace.open(output, Choices(profile, settings), must_exist=False) as workspace:
+        run = ingesting.begin(workspace, Request())
+        with session.running(workspace, run, {}) as worker:
+            yield run
+            ingesting.conclude(worker, Request(), started_at)

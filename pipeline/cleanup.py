@@ -1,0 +1,67 @@
+"""The explicit clean-up. Nothing else deletes a generation, a cached vector or an old picture."""
+
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from docbeam.backends import artifacts
+from docbeam.backends.catalog import documents, generations, runs, vectors
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline.promotion import find_generation
+from docbeam.schemas.errors import DocbeamError
+from docbeam.schemas.index import Generation
+
+
+class Cleaned(Struct):
+    generations: list[int]
+    artifacts: int
+    vectors: int
+
+
+def drop(workspace: Workspace, name: str | int) -> Generation:
+    """Delete a generation that does not serve, from the stores, the output folder and the catalog."""
+    generation = find_generation(workspace, name)
+    generations.begin_drop(workspace.catalog, generation.id)
+    for index in workspace.indexes(generation).values():
+        index.drop(generation)
+    for stage in artifacts.FOLDERS:
+        for file in workspace.files.walk(f"{workspace.output}/{stage}", depth=2):
+            version = artifacts.version_of(file.location.rpartition("/")[2])
+            if version and version[0] == generation.id:
+                workspace.files.delete(file.location)
+    generations.finish_drop(workspace.catalog, generation.id)
+    return generation
+
+
+def clean(workspace: Workspace, *, keep: int = 1) -> Cleaned:
+    """Drop all but the last `keep` retired generations, then the pictures and vectors that none uses."""
+    if any(run.is_live for run in runs.recent(workspace.catalog)):
+        raise DocbeamError("A run is in progress, and may need what looks unused. Clean up after it ends.")
+    previous = generations.previous(workspace.catalog)
+    every = generations.every(workspace.catalog)
+    retired = sorted(
+        (each for each in every if each.state == "retired"), key=lambda each: (each == previous, each.id)
+    )
+    doomed = [*retired[: max(0, len(retired) - keep)], *(each for each in every if each.state == "dropping")]
+    dropped = [drop(workspace, generation.id).id for generation in doomed]
+    return Cleaned(dropped, _drop_unused_artifacts(workspace), vectors.drop_unused(workspace.catalog))
+
+
+def _drop_unused_artifacts(workspace: Workspace) -> int:
+    files, output, dropped = workspace.files, workspace.output, 0
+    for folder in files.names(f"{output}/{artifacts.CANONICAL}"):
+        document_id = unquote(folder)
+        used = {
+            artifacts.asset_folder(document_id, *parse)
+            for parse in documents.parses(workspace.catalog, document_id)
+        }
+        for name in files.names(f"{output}/{artifacts.CANONICAL}/{folder}"):
+            path = f"{artifacts.CANONICAL}/{folder}/{name}"
+            if name.startswith("assets-") and path not in used:
+                files.delete(f"{output}/{path}")
+                dropped += 1
+    for stage in artifacts.FOLDERS:
+        for folder in files.names(f"{output}/{stage}"):
+            if not files.names(f"{output}/{stage}/{folder}"):
+                files.delete(f"{output}/{stage}/{folder}")
+    return dropped

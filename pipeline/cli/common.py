@@ -1,0 +1,93 @@
+"""What all commands share: their common options, and how they print."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from docbeam.schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from docbeam.backends.profile import Choices
+    from docbeam.backends.workspace import Workspace
+
+Options = argparse.Namespace
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parser = parser
+        self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(
+        self, name: str, summary: str, run: Callable[[Options], int], *, json: bool = True
+    ) -> argparse.ArgumentParser:
+        parser = self._subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        parser.set_defaults(run=run, beam_arguments=[])
+        parser.add_argument(
+            "-o", "--output", default="docbeam-out", metavar="DIR", help="default: %(default)s"
+        )
+        parser.add_argument("--profile", metavar="FILE", help="a TOML file of settings")
+        parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+        if json:
+            parser.add_argument("--json", action="store_true", help="print JSON")
+        return parser
+
+    def parse(self, arguments: Sequence[str]) -> Options:
+        command = self._subparsers.choices.get(arguments[0]) if arguments else None
+        if command is None:
+            return self._parser.parse_args(arguments)
+        rest = list(arguments[1:])
+        beam_arguments: list[str] = []
+        if arguments[0] == "ingest" and command.parse_known_intermixed_args(rest)[1]:
+            from docbeam.pipeline.runners import split_beam_arguments
+
+            rest, beam_arguments = split_beam_arguments(rest, ours=command._option_string_actions)
+        options = command.parse_args(rest) if "--" in rest else command.parse_intermixed_args(rest)
+        options.beam_arguments = beam_arguments
+        return options
+
+
+def choices(options: Options, **flags: Any) -> "Choices":
+    """`flags` are settings that have an option of their own."""
+    from docbeam.backends.profile import Choices
+
+    overrides: dict[str, Any] = {}
+    for pair in options.set:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError("--set takes KEY=VALUE, such as --set chunk.size=800.")
+        overrides[key.strip()] = value
+    return Choices(
+        options.profile, overrides | {key: value for key, value in flags.items() if value is not None}
+    )
+
+
+def open_workspace(options: Options, *, must_exist: bool = True, **flags: Any) -> "Workspace":
+    from docbeam.backends.workspace import Workspace
+
+    return Workspace.open(options.output, choices(options, **flags), must_exist=must_exist)
+
+
+def show(text: str) -> None:
+    """A result, for people. A document's control characters must not drive their terminal."""
+    print(_CONTROL.sub(" ", text) if sys.stdout.isatty() else text)
+
+
+def show_json(value: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+
+
+def say(text: str) -> None:
+    """Progress or an error, which goes to standard error."""
+    print(_CONTROL.sub(" ", text), file=sys.stderr)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,124 @@
+"""`docbeam ingest` and `docbeam remove`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, get_args
+
+from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, say, show, show_json
+from docbeam.schemas.settings import Stage, StoreName
+
+if TYPE_CHECKING:
+    from docbeam.backends.workspace import Workspace
+    from docbeam.pipeline.report import Report
+    from docbeam.pipeline.request import Request
+
+_LINES_A_KIND = 10
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("ingest", "index documents, doing only what changed", _ingest)
+    parser.epilog = "Apache Beam's own options, such as --runner, pass through."
+    add = parser.add_argument
+    add("sources", nargs="*", metavar="SOURCE", help="a file, folder or glob, local or gs://")
+    add(
+        "--manifest",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a JSON Lines or CSV list of documents",
+    )
+    add("--only", action="append", default=[], metavar="ID", help="touch this document alone")
+    add("--prune", action="store_true", help="remove documents that are gone from these sources")
+    add("--yes", action="store_true", help="confirm that --prune may remove a large share")
+    add("--dry-run", action="store_true", help="print the plan and write nothing")
+    add("--rebuild", action="store_true", help="fill a new generation, check it, then switch to it")
+    add("--force", choices=get_args(Stage), help="redo this stage and those after it")
+    add("--workers", type=int, metavar="N", help="how many cores to use (default: all)")
+    add("--catalog", choices=["sqlite", "postgresql"])
+    add("--store", action="append", choices=get_args(StoreName), help="repeat it to write to several")
+
+    parser = commands.add("remove", "take documents out of the index", _remove)
+    parser.add_argument("ids", nargs="+", metavar="ID", help="a document's id, or its source")
+
+
+def _ingest(options: Options) -> int:
+    from docbeam.pipeline.ingest import ingest
+    from docbeam.pipeline.progress import Progress
+    from docbeam.pipeline.request import Request
+    from docbeam.transforms.sources import resolve_sources
+
+    sources = resolve_sources(options.sources, options.manifest)
+    request = Request(sources, options.only, options.prune, options.yes, options.rebuild, options.force)
+    flags = {"workers": options.workers, "catalog": options.catalog, "stores": options.store}
+    with open_workspace(options, must_exist=False, **flags) as workspace:
+        if options.dry_run:
+            return _dry_run(workspace, request, options.json)
+        report = ingest(workspace, request, options.beam_arguments, Progress(shown=True))
+    return print_report(report, workspace.output, options.json)
+
+
+def print_report(report: "Report", output: str, as_json: bool) -> int:
+    if as_json:
+        show_json(report)
+    else:
+        show("\n".join(_summary(report, output)))
+    for error in report.errors:
+        say(f"docbeam: {error}")
+    return report.exit_status
+
+
+def _summary(report: "Report", output: str) -> list[str]:
+    counts = report.documents
+    lines = [
+        f"{counts.indexed:,} indexed, {counts.unchanged:,} unchanged, {counts.removed:,} removed, "
+        f"{counts.failed:,} failed; {plural(report.chunks, 'chunk')} written and "
+        f"{plural(report.embedded, 'text')} embedded in {report.seconds:,.1f} s."
+    ]
+    newest_first = sorted(report.failures, key=lambda failure: failure.known)
+    for entries in (
+        [f"  {each.code}{' (known)' * each.known} {each.source}: {each.message}" for each in newest_first],
+        [
+            f"  {each.code} {each.source + ': ' if each.source else ''}{each.message}"
+            for each in report.warnings
+        ],
+    ):
+        lines += entries[:_LINES_A_KIND]
+        if len(entries) > _LINES_A_KIND:
+            lines.append(f"  and {len(entries) - _LINES_A_KIND:,} more")
+    if report.passed_over:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(report.passed_over).most_common(6))
+        lines.append(f"Passed over {plural(sum(report.passed_over.values()), 'other file')}: {kinds}.")
+    if counts.gone:
+        lines.append(
+            f"{plural(counts.gone, 'document')} gone from these sources; --prune removes them from the index."
+        )
+    if report.promoted:
+        lines.append(f"{report.index} now serves. `docbeam index rollback` goes back.")
+    return [*lines, f"Report: {output}/FINAL_REPORT.json"]
+
+
+def _dry_run(workspace: "Workspace", request: "Request", as_json: bool) -> int:
+    from docbeam.pipeline.dry_run import foresee
+
+    totals: Counter[str] = Counter()
+    for verdict, ref in foresee(workspace, request):
+        totals[verdict] += 1
+        if as_json:
+            show_json({"action": verdict, "document_id": ref.document_id, "source": ref.source})
+        elif verdict != "unchanged":
+            show(f"{verdict:9} {ref.source}")
+    if not as_json:
+        plan = ", ".join(f"{count:,} {verdict}" for verdict, count in totals.items()) or "no documents"
+        show(f"Plan: {plan}. Nothing was written.")
+    return 0
+
+
+def _remove(options: Options) -> int:
+    from docbeam.pipeline.ingest import remove
+
+    with open_workspace(options) as workspace:
+        removed = [outcome.document_id for outcome in remove(workspace, options.ids)]
+    if options.json:
+        show_json({"removed": removed})
+    else:
+        show("\n".join(f"Removed {document_id}." for document_id in removed))
+    return 0

@@ -1,0 +1,83 @@
+"""`docbeam status`, `show` and `export`."""
+
+from typing import Any
+
+from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, show, show_json
+
+_FAILURES_SHOWN = 20
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("status", "say what the index holds, and what failed", _status)
+    parser.add_argument("--documents", action="store_true", help="also list every document, with its id")
+    parser = commands.add("show", "print one document's state, metadata and chunks", _show)
+    parser.add_argument("id", metavar="ID", help="the document's id, or its source")
+    parser = commands.add("export", "write the current chunks as a Parquet dataset", _export)
+    parser.add_argument("--to", required=True, metavar="DIR", help="the dataset goes to DIR/chunks")
+
+
+def _status(options: Options) -> int:
+    from docbeam.pipeline import overview
+
+    with open_workspace(options) as workspace:
+        status = overview.status(workspace)
+        listing = overview.every_document(workspace) if options.documents else iter(())
+        if options.json:
+            show_json(status | {"listing": list(listing)} if options.documents else status)
+            return 0
+        index, counts = status["index"], status["documents"]
+        show(
+            f"{index['alias']} is {index['name']}, in {' and '.join(index['stores'])}, with {index['model']}."
+        )
+        show(
+            f"{plural(counts['indexed'], 'document')} in {plural(status['chunks'], 'chunk')}; "
+            f"{counts['failed']:,} failed."
+        )
+        for run in status["runs"]:
+            so_far = ", ".join(f"{count:,} {state}" for state, count in run["documents"].items())
+            show(f"Run {run['run_id']} is {run['state']}: {so_far or 'starting'}.")
+        for job in listing if options.documents else status["failures"][:_FAILURES_SHOWN]:
+            show(_job_line(job))
+    return 0
+
+
+def _show(options: Options) -> int:
+    from docbeam.pipeline import overview
+
+    with open_workspace(options) as workspace:
+        document = overview.show(workspace, options.id)
+    if options.json:
+        show_json(document)
+        return 0
+    show(_job_line(document))
+    for key, value in (document.get("metadata", {}) | document["extra"]).items():
+        if value and key not in ("toc", "origins"):
+            show(f"{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}")
+    for chunk in document["chunks"]:
+        place = [
+            f"chunk {chunk['index']}",
+            chunk["page_no"] and f"page {chunk['page_no']}",
+            " > ".join(chunk["section_path"]),
+        ]
+        show(f"\n[{', '.join(filter(None, place))}]\n{chunk['text']}")
+    return 0
+
+
+def _export(options: Options) -> int:
+    from docbeam.pipeline.export import export
+
+    with open_workspace(options) as workspace:
+        rows = export(workspace, options.to)
+    folder = f"{options.to.rstrip('/')}/chunks"
+    show_json({"chunks": rows, "folder": folder}) if options.json else show(
+        f"Wrote {plural(rows, 'chunk')} to {folder}."
+    )
+    return 0
+
+
+def _job_line(job: dict[str, Any]) -> str:
+    line = f"{job['state']:8} {job['document_id']}  {job['source']}"
+    if job["code"]:
+        line += f"\n         {job['code']}: {job['message']}"
+        line += " The older version is still served." * job["searchable"]
+    return line

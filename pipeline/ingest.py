@@ -1,0 +1,133 @@
+"""An ingest from start to end: plan, index, prune, promote, report."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from docbeam.backends.catalog import generations, runs
+from docbeam.backends.catalog.database import in_pages
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline import checks, promotion, prune, session, waves
+from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.report import FINAL_REPORT, Report, ReportWarning, gather
+from docbeam.pipeline.request import Request, batched, find_job
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.jobs import Outcome, Run
+from docbeam.transforms import plan, write
+from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
+
+
+def ingest(
+    workspace: Workspace,
+    request: Request,
+    beam_arguments: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Report:
+    started_at = time.time()
+    request.validate(workspace)
+    run = begin(workspace, request, supervised=True)
+    with session.running(workspace, run, asdict(request)) as worker:
+        counts: Counter[str] = Counter()
+        pending = sum(len(plan.plan(worker, refs)) for refs in batched(request.refs(workspace, counts), 1000))
+        worker.count(counts)
+        progress = progress or Progress()
+        progress.start(pending, lambda: (worker.seen[FINISHED], worker.seen[EMBEDDED]))
+        try:
+            waves.work_off(worker, beam_arguments, progress)
+        finally:
+            progress.close()
+        return conclude(worker, request, started_at)
+
+
+def begin(workspace: Workspace, request: Request, **flags: bool) -> Run:
+    """Check the stores and the model, choose the generation, and put the run on record."""
+    if (
+        request.only
+        and workspace.has_catalog()
+        and set(workspace.serving().settings.stores) != set(workspace.settings.stores)
+    ):
+        raise UsageError("--only cannot change the stores. Run a whole ingest with them first.")
+    if request.rebuild and workspace.settings.rebuild.queries_path:
+        checks.read_queries(workspace.settings.rebuild.queries_path)  # fail now, not after hours of work
+    generation = session.target_generation(workspace, rebuild=request.rebuild)
+    run = session.new_run(
+        workspace, generation, force=request.force, retry_failures=bool(request.only), **flags
+    )
+    session.write_run_config(workspace, run, asdict(request))
+    if not request.only:
+        generations.save_settings(workspace.catalog, generation.id, workspace.settings)
+    return run
+
+
+def conclude(worker: Worker, request: Request, started_at: float) -> Report:
+    """What follows the graph. It needs only the catalog, so it may come long after a detached job."""
+    run, workspace = worker.run, worker.workspace
+    worker.save_counts()
+    gone, refusal = _prune(worker, request)
+    session.wind_down(worker)
+    report = gather(worker, started_at)
+    report.documents.gone = gone
+    if refusal:
+        report.errors.append(f"Nothing was pruned: {refusal}.")
+    if run.generation.state == "building":
+        _promote(workspace, run, report)
+    elif not request.only:
+        report.warnings += _alias_warnings(promotion.point_aliases(workspace))
+    report.seconds = round(time.time() - started_at, 2)
+    workspace.write_json(FINAL_REPORT, report)
+    runs.mark_reported(worker.catalog, run.id, run.generation.id)
+    return report
+
+
+def remove(workspace: Workspace, names: Sequence[str]) -> list[Outcome]:
+    """Take documents out of the index that is being served."""
+    refs = [find_job(workspace, name).ref for name in names]
+    run = session.new_run(workspace, workspace.serving())
+    with session.running(workspace, run, {"remove": [ref.document_id for ref in refs]}) as worker:
+        outcomes = write.remove(worker, refs)
+        session.wind_down(worker)
+    return outcomes
+
+
+def _prune(worker: Worker, request: Request) -> tuple[int, str | None]:
+    """How many documents are gone yet stay in the index, and why, if pruning was asked for."""
+    run, catalog = worker.run, worker.catalog
+    if request.only:
+        return 0, None
+    # A rebuild must also know what the old generation serves, or promotion would carry it over.
+    found = {
+        job.document_id: job
+        for generation in dict.fromkeys([run.generation.id, worker.workspace.serving().id])
+        for job in prune.find_gone(catalog, generation, request.sources, run.settings.root, run.id)
+    }
+    gone = list(found.values())
+    refusal = request.prune and prune.objection(
+        gone, request.sources, runs.counters(catalog, run.id), request.confirmed
+    )
+    removing = request.prune and not refusal
+    # The record of a file that never was indexed goes with the file.
+    for page in in_pages([job for job in gone if removing or not job.served_token], 500):
+        for job, outcome in zip(page, write.remove(worker, [job.ref for job in page]), strict=True):
+            if job.served_token and run.generation.state == "building":
+                runs.record(catalog, run.id, outcome)
+    return 0 if removing else sum(1 for job in gone if job.served_token), refusal or None
+
+
+def _promote(workspace: Workspace, run: Run, report: Report) -> None:
+    report.promoted = False
+    if report.errors:
+        return
+    try:
+        result = promotion.promote(workspace, run.generation.id)
+    except promotion.NotPromoted as refusal:
+        report.errors.append(str(refusal))
+        return
+    report.promoted = True
+    report.embedded += result.embedded
+    report.warnings += _alias_warnings(result.warnings)
+
+
+def _alias_warnings(messages: list[str]) -> list[ReportWarning]:
+    return [ReportWarning("ALIAS_NOT_MOVED", message) for message in messages]

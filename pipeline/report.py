@@ -1,0 +1,98 @@
+"""What a run did. The counts come from the catalog, so they are the same on every runner."""
+
+import time
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from docbeam.backends.catalog import debts, runs
+from docbeam.backends.catalog.runs import Failure
+from docbeam.schemas.document import page_ranges
+from docbeam.transforms.sources import PASSED_OVER
+from docbeam.transforms.worker import EMBEDDED, SECONDS, Worker
+
+FINAL_REPORT = "FINAL_REPORT.json"
+
+_STAGES = ("plan", "parse", "chunk", "embed", "write", "index")
+
+
+class DocumentCounts(Struct):
+    indexed: int
+    unchanged: int
+    removed: int
+    failed: int
+    gone: int = 0  # from the sources, but still in the index
+
+
+class ReportWarning(Struct):
+    code: str
+    message: str
+    document_id: str | None = None
+    source: str | None = None
+    pages: list[int] | None = None
+
+
+class Report(Struct):
+    run_id: str
+    index: str
+    documents: DocumentCounts
+    segments: int
+    chunks: int
+    embedded: int
+    failures: list[Failure]
+    warnings: list[ReportWarning]
+    passed_over: dict[str, int]
+    seconds: float
+    stage_seconds: dict[str, float]  # summed over threads and workers
+    promoted: bool | None = None  # None unless this was a rebuild
+    errors: list[str] = []  # why the run did not do all that was asked of it
+    format: int = 1
+
+    @property
+    def exit_status(self) -> int:
+        """A failure that an earlier run reported is no news, so a nightly job stays quiet about it."""
+        return 1 if self.errors else 3 if any(not failure.known for failure in self.failures) else 0
+
+
+def gather(worker: Worker, started_at: float) -> Report:
+    run, generation = worker.run, worker.run.generation
+    with worker.catalog.reading() as db:
+        statuses, counters = runs.statuses(db, run.id), runs.counters(db, run.id)
+        segments, chunks = runs.written(db, run.id, generation.id)
+        failures = runs.failures(db, run.id, generation.id)
+        warnings = [_pages_unread(*row) for row in runs.partly_read(db, run.id, generation.id)]
+        owed = debts.owed(db, run.id)
+    if owed:
+        message = f"{owed:,} old versions could not be cleared from a store. The next run does that."
+        warnings.append(ReportWarning("CLEANUP_OWED", message))
+    unfinished = statuses.get("pending", 0) + statuses.get("busy", 0)
+    # A superseded document was brought up to date by someone else.
+    unchanged = statuses.get("unchanged", 0) + statuses.get("superseded", 0)
+    seconds = _under(SECONDS, counters)
+    return Report(
+        run_id=run.id,
+        index=generation.name,
+        documents=DocumentCounts(
+            statuses.get("indexed", 0), unchanged, statuses.get("removed", 0), len(failures)
+        ),
+        segments=segments,
+        chunks=chunks,
+        embedded=int(counters.get(EMBEDDED, 0)),
+        failures=failures,
+        warnings=warnings,
+        passed_over={reason: int(count) for reason, count in _under(PASSED_OVER, counters).items()},
+        seconds=round(time.time() - started_at, 2),
+        stage_seconds={stage: round(seconds.get(stage, 0), 2) for stage in [*_STAGES, *seconds]},
+        errors=[f"{unfinished:,} documents have no outcome. Run the same command again."]
+        if unfinished
+        else [],
+    )
+
+
+def _pages_unread(document_id: str, source: str, pages: list[int]) -> ReportWarning:
+    message = f"Indexed without the pages that have no usable text: {page_ranges(pages)}."
+    return ReportWarning("PAGES_UNREAD", message, document_id, source, pages)
+
+
+def _under(prefix: str, counters: Mapping[str, float]) -> dict[str, float]:
+    return {name.removeprefix(prefix): counters[name] for name in sorted(counters) if name.startswith(prefix)}

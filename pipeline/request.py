@@ -1,0 +1,87 @@
+"""What one call of `ingest` asks for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from msgspec import Struct
+
+from docbeam.backends.catalog import jobs, surveys
+from docbeam.backends.files import files_at, locate
+from docbeam.backends.workspace import Workspace
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.jobs import DocumentRef, Source
+from docbeam.schemas.settings import Stage
+from docbeam.schemas.text import canonical
+from docbeam.transforms.sources import list_source
+
+T = TypeVar("T")
+
+
+class Request(Struct, frozen=True):
+    sources: list[Source] = []
+    only: list[str] = []
+    prune: bool = False
+    confirmed: bool = False  # a mass deletion
+    rebuild: bool = False
+    force: Stage | None = None
+
+    def validate(self, workspace: Workspace) -> None:
+        if self.only and (self.prune or self.rebuild):
+            raise UsageError(
+                "--only touches single documents, so it goes with neither --prune nor --rebuild."
+            )
+        if not (self.sources or self.only or self.rebuild):
+            raise UsageError("Name what to ingest: files, folders, patterns, --manifest FILE or --only ID.")
+        if not self.sources:
+            workspace.serving()  # the documents must then come from the index
+
+    def refs(self, workspace: Workspace, counts: Counter[str]) -> Iterator[DocumentRef]:
+        """With no source, a rebuild takes the documents that the index knows."""
+        listed = (
+            ref for source in self.sources for ref in list_source(source, workspace.settings.root, counts)
+        )
+        if self.only:
+            yield from _chosen(workspace, self.only, listed)
+        elif self.sources:
+            yield from listed
+        else:
+            yield from _still_there(workspace)
+
+
+def find_job(workspace: Workspace, name: str) -> jobs.Job:
+    """A document of the serving generation, by its id or by its source."""
+    generation, wanted = workspace.serving().id, canonical(name)
+    job = jobs.load(workspace.catalog, generation, [wanted]).get(wanted)
+    if job is None or job.state == "removed":
+        job = next(iter(surveys.named(workspace.catalog, generation, [locate(name)])), job)
+    if job is None:
+        raise UsageError(f"The index has no document {wanted}. `docbeam status --documents` lists their ids.")
+    return job
+
+
+def batched(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    while batch := list(islice(items, size)):
+        yield batch
+
+
+def _chosen(
+    workspace: Workspace, names: Sequence[str], listed: Iterator[DocumentRef]
+) -> Iterator[DocumentRef]:
+    wanted = {canonical(name) for name in names}
+    found = {ref.document_id: ref for ref in listed if ref.document_id in wanted}
+    for name in names:
+        yield found.get(canonical(name)) or find_job(workspace, name).ref
+
+
+def _still_there(workspace: Workspace) -> Iterator[DocumentRef]:
+    """Promotion carries the others over from the catalog."""
+    serving, after = workspace.serving().id, ""
+    while page := jobs.page(workspace.catalog, serving, after):
+        yield from (
+            job.ref
+            for job in page
+            if job.state != "removed" and files_at(job.ref.source).stat(job.ref.source)
+        )
+        after = page[-1].document_id

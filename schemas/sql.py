@@ -1,0 +1,215 @@
+"""The catalog's tables, the same on SQLite and PostgreSQL. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+REVISION = "0001"
+VERSION_TABLE = "docbeam_version"
+
+metadata = MetaData()
+
+_Serial = BigInteger().with_variant(Integer(), "sqlite")
+_Searchable = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _keyed_by(parent: str) -> list[Any]:
+    """The key of a table whose rows belong to one document, and go when its row in `parent` goes."""
+    key = ["generation", "document_id"]
+    return [
+        Column("generation", Integer, primary_key=True),
+        Column("document_id", Text, primary_key=True),
+        ForeignKeyConstraint(key, [f"{parent}.{name}" for name in key], ondelete="CASCADE"),
+    ]
+
+
+# One row. Commits and promotions lock it, which puts them in one order.
+catalog_state = Table(
+    "catalog_state",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    _required("revision", BigInteger),
+    Column("serving", Integer),
+    Column("previous", Integer),
+)
+
+generations = Table(
+    "generations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("state", Text),
+    _required("model", JSON),
+    _required("settings", JSON),
+    _required("created_at", Double),
+    sqlite_autoincrement=True,
+)
+
+# One row a document: its latest attempt, and in the served_* columns its last commit.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), primary_key=True),
+    Column("document_id", Text, primary_key=True),
+    _required("source", Text),
+    Column("manifest", Text),
+    _required("ref", JSON),
+    _required("state", Text),  # running, done, failed or removed
+    _required("token", BigInteger),
+    _required("attempts", Integer),
+    _required("stamp", Text),
+    _required("content_hash", Text),
+    _required("fingerprint", Text),
+    _required("run_id", Text),
+    _required("worker", Text),
+    _required("lease_until", Double),
+    _required("updated_at", Double),
+    Column("error_code", Text),
+    Column("error_message", Text),
+    Column("reported_failure", Text),  # the code and content that a finished run last reported
+    Column("served_token", BigInteger),
+    Column("served_hash", Text),
+    Column("served_fingerprint", Text),
+    Column("as_of", BigInteger),
+    Column("revision", BigInteger),
+    Index("jobs_by_revision", "generation", "revision"),
+)
+
+# A row stands for a clean-up that is owed. Ids never repeat, and tokens are drawn from them.
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), nullable=False),
+    _required("document_id", Text),
+    _required("run_id", Text),
+    _required("worker", Text),
+    _required("lease_until", Double),
+    sqlite_autoincrement=True,
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    *_keyed_by("jobs"),
+    _required("token", BigInteger),
+    _required("source", Text),
+    _required("media_type", Text),
+    _required("content_hash", Text),
+    _required("parse_fingerprint", Text),
+    _required("segment_count", Integer),
+    _required("chunk_count", Integer),
+    _required("unit_count", Integer),
+    _required("indexed_at", Double),
+    _required("format", Integer),
+    Column("unread_pages", JSON(none_as_null=True)),
+    _required("assets", JSON),
+    _required("segments", JSON),  # without their text, which is text[start:end]
+    _required("text", Text),
+)
+
+document_metadata = Table(
+    "document_metadata",
+    metadata,
+    *_keyed_by("documents"),
+    Column("title_ko", Text),
+    Column("title_en", Text),
+    Column("authors_ko", _Searchable),
+    Column("authors_en", _Searchable),
+    Column("affiliations", _Searchable),
+    Column("keywords_ko", _Searchable),
+    Column("keywords_en", _Searchable),
+    Column("publication_year", Integer),
+    Column("journal_or_conference", Text),
+    Column("doi", Text),
+    Column("summary", Text),
+    _required("toc", JSON),
+    _required("origins", JSON),
+    _required("extra", _Searchable),
+    Index("metadata_by_year", "publication_year"),
+    # Hash indexes, since a B-tree refuses a long value.
+    *(Index(f"metadata_by_{key}", key, postgresql_using="hash") for key in ("title_ko", "title_en", "doi")),
+    *(Index(f"metadata_by_{key}", key, postgresql_using="gin") for key in ("authors_ko", "authors_en")),
+)
+
+# The vector cache, which is also where each chunk's vector lives. The key hashes model and text.
+vectors = Table("vectors", metadata, Column("key", Text, primary_key=True), _required("vector", LargeBinary))
+
+document_chunks = Table(
+    "document_chunks",
+    metadata,
+    *_keyed_by("documents"),
+    Column("chunk_index", Integer, primary_key=True),
+    _required("segment_index", Integer),
+    _required("start_offset", Integer),
+    _required("end_offset", Integer),
+    Column("page_no", Integer),
+    Column("section_title", Text),
+    _required("section_path", JSON),
+    _required("sha256", Text),
+    Column("vector_key", Text, ForeignKey("vectors.key"), nullable=False, index=True),
+    _required("assets", JSON),
+    _required("context", Text),
+    _required("text", Text),
+)
+
+document_units = Table(
+    "document_units",
+    metadata,
+    *_keyed_by("documents"),
+    Column("position", Integer, primary_key=True),
+    _required("kind", Text),
+    _required("chunk_index", Integer),
+    Column("vector_key", Text, ForeignKey("vectors.key"), nullable=False, index=True),
+    _required("text", Text),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("state", Text),  # running, detached, finished or stopped
+    _required("worker", Text),
+    _required("config", JSON),
+    _required("started_at", Double),
+    Column("finished_at", Double),
+)
+
+# A run's list of documents. It lives here so that the driver's memory does not grow with the corpus.
+run_documents = Table(
+    "run_documents",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("document_id", Text, primary_key=True),
+    _required("source", Text),
+    _required("status", Text),
+    Column("ref", JSON(none_as_null=True)),
+    Column("error_code", Text),
+    Column("error_message", Text),
+)
+
+run_counters = Table(
+    "run_counters",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("value", Double),
+)

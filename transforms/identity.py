@@ -1,0 +1,58 @@
+"""A document's id, and the fingerprints that say whether its stored result still holds."""
+
+import hashlib
+import re
+from urllib.parse import unquote
+
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.index import ModelIdentity, fingerprint
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.settings import Settings
+from docbeam.schemas.text import canonical
+from docbeam.transforms.chunk import CHUNKER_VERSION
+from docbeam.transforms.enrich import ENRICHMENT_VERSION
+from docbeam.transforms.parse import PARSER_VERSION
+
+_MAX_ID_BYTES = 200
+# Settings that a format's parser never reads, so that changing them redoes no file of that format.
+_IGNORED = {
+    "pdf": ("encoding",),
+    "docx": ("encoding", "pdf_parser"),
+    **dict.fromkeys(["txt", "md", "markdown"], ("pdf_parser",)),
+}
+
+
+def file_name(source: str) -> str:
+    name = source.rpartition("/")[2]
+    return canonical(unquote(name) if source.startswith("file://") else name)
+
+
+def document_id(source: str, root: str | None) -> str:
+    """A readable slug and a hash of the source, which under the root counts from there."""
+    place = canonical(source).removeprefix(f"{canonical(root)}/") if root else canonical(source)
+    stem = file_name(source).rsplit(".", 1)[0]
+    slug = re.sub(r"[\W_]+", "-", stem.lower())[:40].strip("-") or "document"
+    return f"{slug}-{hashlib.sha256(place.encode()).hexdigest()[:16]}"
+
+
+def given_id(text: str) -> str:
+    """An id from a manifest or an upload. It must fit a folder name, even with every byte escaped."""
+    text = canonical(text).strip()
+    escapes = len(re.findall(r"[^\w -]|^_", text))
+    if not text or not text.isprintable() or len(text.encode()) + 2 * escapes > _MAX_ID_BYTES:
+        raise UsageError(f"A document id must be printable text of 1 to {_MAX_ID_BYTES} bytes.")
+    return text
+
+
+def parse_fingerprint(ref: DocumentRef, settings: Settings) -> str:
+    name = file_name(ref.source)  # it picks the parser, and metadata is read from it
+    ignored = _IGNORED.get(name.rpartition(".")[2].lower(), ())
+    used = {
+        key: getattr(settings.parse, key) for key in settings.parse.__struct_fields__ if key not in ignored
+    }
+    return fingerprint(PARSER_VERSION, used, name, ref.content_type)
+
+
+def result_fingerprint(ref: DocumentRef, parsed_as: str, settings: Settings, model: ModelIdentity) -> str:
+    """Of everything but the content that shapes what is stored for the document."""
+    return fingerprint(parsed_as, CHUNKER_VERSION, settings.chunk, ENRICHMENT_VERSION, model.key, ref.extra)

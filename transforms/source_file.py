@@ -1,0 +1,86 @@
+"""A source file while it is being read, wherever it lies."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from docbeam.backends.files import FileInfo, files_at
+from docbeam.schemas.document import ParsedDocument
+from docbeam.schemas.errors import DocumentError, ErrorCode, Unavailable
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.settings import Limits, Settings
+from docbeam.transforms.identity import file_name
+from docbeam.transforms.parse import parse_document
+from docbeam.transforms.parse.formats import check_size, missing
+
+
+class SourceFile(ExitStack):
+    """One look at a source. Its bytes are fetched only if they are needed."""
+
+    def __init__(self, ref: DocumentRef, limits: Limits) -> None:
+        super().__init__()
+        self.ref = ref
+        self._limits = limits
+        self._files = files_at(ref.source)
+        self._info: FileInfo | None = None
+        self._path: Path | None = None
+
+    def look(self) -> None:
+        with _source_faults():
+            self._info = self._files.stat(self.ref.source)
+            if self._info is None:
+                raise IsADirectoryError if self._files.is_folder(self.ref.source) else FileNotFoundError
+        same = self._info.stamp == self.ref.stamp
+        self.ref = replace(
+            self.ref,
+            size=self._info.size,
+            stamp=self._info.stamp if self._info.settled else "",
+            content_hash=self.ref.content_hash if same else "",
+        )
+
+    def has_changed(self) -> bool:
+        try:
+            now = self._files.stat(self.ref.source)
+        except (OSError, Unavailable):
+            return True
+        return (now and now.stamp) != (self._info and self._info.stamp)
+
+    def content_hash(self) -> str:
+        if self.ref.content_hash:
+            return self.ref.content_hash
+        path = self.path()
+        with _source_faults(), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def path(self) -> Path:
+        if self._path is None:
+            check_size(self.ref.size, self._limits)
+            with _source_faults():
+                self._path = self.enter_context(self._files.local_copy(self.ref.source))
+        return self._path
+
+    def parse(self, settings: Settings, assets_dir: Path | None) -> ParsedDocument:
+        path, name = self.path(), file_name(self.ref.source)
+        with _source_faults():
+            path.open("rb").close()
+        content_type = self.ref.content_type or (self._info.content_type if self._info else None)
+        return parse_document(path, settings, name=name, content_type=content_type, assets_dir=assets_dir)
+
+
+@contextmanager
+def _source_faults() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise missing() from None
+    except IsADirectoryError:
+        message = "This is a folder whose files could not be listed. Check its permissions."
+        raise DocumentError(ErrorCode.SOURCE_UNREADABLE, message) from None
+    except OSError as error:
+        message = f"The file could not be read ({error.strerror}). Mend that, and run again."
+        raise DocumentError(ErrorCode.SOURCE_UNREADABLE, message) from None
+    except Unavailable as error:
+        raise DocumentError(ErrorCode.SOURCE_UNREADABLE, str(error)) from None

@@ -1,0 +1,192 @@
+"""The stages as Beam transforms, for docbeam's own graph and for yours.
+
+They form one chain. A document that has ended, well or badly, travels on as an `Outcome`, which
+later stages pass along: some runners drop a second leaf or mix tagged outputs up, and say nothing.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar
+
+import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
+from msgspec.structs import replace
+
+from docbeam.schemas.errors import DocumentError
+from docbeam.schemas.jobs import ChunkSet, DocumentRef, DocumentSegment, Outcome, Run, Source
+from docbeam.transforms import chunk, embed, enrich, group, plan, read, sources, write
+from docbeam.transforms.worker import Worker
+
+Step = Callable[[Worker, list[Any]], Iterable[Any]]
+
+
+class _InBatches(beam.DoFn):
+    """Gives a step its elements in batches, which it spreads over the process's shared threads."""
+
+    def __init__(self, run: Run, step: Step, room: int, weigh: Callable[[Any], int], seconds: float) -> None:
+        self._run, self._step = run, step
+        self._room, self._weigh, self._seconds = room, weigh, seconds
+
+    def setup(self) -> None:
+        self._worker = Worker.attach(self._run)
+
+    def start_bundle(self) -> None:
+        self._batch: list[Any] = []
+        self._weight = 0
+        self._since = time.monotonic()
+
+    def process(self, element: Any) -> Iterator[Any]:
+        if isinstance(element, Outcome):
+            yield element
+            return
+        self._batch.append(element)
+        self._weight += self._weigh(element)
+        if self._weight >= self._room or time.monotonic() - self._since > self._seconds:
+            yield from self._flush()
+
+    def finish_bundle(self) -> Iterator[Any]:
+        yield from map(GlobalWindows.windowed_value, self._flush())
+        self._worker.save_counts()
+
+    def teardown(self) -> None:
+        self.__dict__.pop("_worker", None)
+
+    def _flush(self) -> Iterator[Any]:
+        if self._batch:
+            yield from self._step(self._worker, self._batch)
+            self.start_bundle()
+
+
+class _Stage(beam.PTransform):
+    room: ClassVar[int] = 1  # how much a batch may weigh
+    seconds: ClassVar[float] = 60  # and how long it may take to fill
+
+    def __init__(self, run: Run) -> None:
+        if not isinstance(run, Run):
+            raise TypeError(f"{type(self).__name__} takes the run that `docbeam.open_run` gives.")
+        super().__init__()
+        self.run = run
+
+    @staticmethod
+    def step(worker: Worker, batch: list[Any], /) -> Iterable[Any]:
+        raise NotImplementedError
+
+    @staticmethod
+    def weigh(element: Any) -> int:
+        return 1
+
+    def expand(self, elements: Any) -> Any:
+        if not isinstance(elements.windowing.windowfn, GlobalWindows):
+            elements |= beam.WindowInto(GlobalWindows())  # a document belongs to no window
+        return elements | beam.ParDo(_InBatches(self.run, self.step, self.room, self.weigh, self.seconds))
+
+
+class ListDocuments(_Stage):
+    """Paths, URIs, globs or `Source`s to the `DocumentRef` of each document in them."""
+
+    @staticmethod
+    def step(worker: Worker, batch: list[str | Source]) -> Iterator[DocumentRef]:
+        counts: Counter[str] = Counter()
+        for named in batch:
+            source = named if isinstance(named, Source) else sources.as_source(named)
+            yield from sources.list_source(source, worker.run.settings.root, counts)
+        worker.count(counts)
+
+
+class SkipUnchanged(_Stage):
+    """Keeps the `DocumentRef`s that need work, without opening a file."""
+
+    room = 1000
+    step = staticmethod(plan.plan)
+
+
+class ParseDocuments(_Stage):
+    """`DocumentRef`s to `DocumentSegment`s. Claims each document, and parses it in a child process."""
+
+    room = 256 * 2**20
+    step = staticmethod(read.read_documents)
+
+    @staticmethod
+    def weigh(element: DocumentRef) -> int:
+        return max(element.size, 2**19)
+
+
+class ChunkSegments(_Stage):
+    """Fills in the `chunks` of each `DocumentSegment`."""
+
+    @staticmethod
+    def step(worker: Worker, batch: list[DocumentSegment]) -> list[DocumentSegment]:
+        settings = worker.run.settings.chunk
+        with worker.timed("chunk"):
+            return [replace(part, chunks=chunk.chunk_segment(part.segment, settings)) for part in batch]
+
+
+class GroupChunks(_Stage):
+    """Chunked `DocumentSegment`s to one checked `ChunkSet` a document."""
+
+    def expand(self, elements: Any) -> Any:
+        keyed = elements | beam.Map(_keyed).with_output_types(tuple[str, Any])
+        return super().expand(keyed | beam.GroupByKey())
+
+    @staticmethod
+    def step(worker: Worker, batch: list[tuple[str, Iterable[Any]]]) -> Iterator[ChunkSet | Outcome]:
+        for _, members in batch:
+            parts = list(members)
+            if isinstance(parts[0], Outcome):
+                yield parts[0]
+                continue
+            try:
+                yield group.assemble_chunk_set(parts, worker.run.settings.chunk)
+            except DocumentError as error:
+                yield write.fail(worker, parts[0].claim, error)
+
+
+class EnrichDocuments(_Stage):
+    """Adds to each `ChunkSet` the searchable units that are no chunks."""
+
+    @staticmethod
+    def step(worker: Worker, batch: list[ChunkSet]) -> Iterable[ChunkSet]:
+        return map(enrich.enrich, batch)
+
+
+class EmbedChunks(_Stage):
+    """Fills in the `vectors` of each `ChunkSet`."""
+
+    room = 5000
+    step = staticmethod(embed.embed_documents)
+
+    @staticmethod
+    def weigh(element: ChunkSet) -> int:
+        return len(element.chunks)
+
+
+class CommitDocuments(_Stage):
+    """Stores each `ChunkSet` whole, and gives its `Outcome`."""
+
+    room = 2000
+    seconds = 1
+    step = staticmethod(write.commit_documents)
+    weigh = staticmethod(EmbedChunks.weigh)
+
+
+class IndexDocuments(_Stage):
+    """The whole chain, from `DocumentRef`s to `Outcome`s."""
+
+    def expand(self, elements: Any) -> Any:
+        for stage in (
+            ParseDocuments,
+            ChunkSegments,
+            GroupChunks,
+            EnrichDocuments,
+            EmbedChunks,
+            CommitDocuments,
+        ):
+            elements |= stage(self.run)
+        return elements
+
+
+def _keyed(element: DocumentSegment | Outcome) -> tuple[str, DocumentSegment | Outcome]:
+    if isinstance(element, Outcome):
+        return f"ended {element.document_id}", element
+    return f"{element.claim.token} {element.claim.ref.document_id}", element

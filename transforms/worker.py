@@ -1,0 +1,100 @@
+"""A run as one process sees it: its connections, its counters, and the thread pools it shares."""
+
+import threading
+import time
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from docbeam.backends.catalog import runs
+from docbeam.backends.retry import outlast
+from docbeam.backends.shared import per_process
+from docbeam.backends.workspace import Workspace
+from docbeam.schemas.errors import Unavailable
+from docbeam.schemas.jobs import Run
+
+T = TypeVar("T")
+
+EMBEDDED = "embedded"
+FINISHED = "finished"
+SECONDS = "seconds:"
+
+_workers: weakref.WeakValueDictionary[str, "Worker"] = weakref.WeakValueDictionary()
+_attaching = threading.Lock()
+
+
+@per_process
+def compute_pool(threads: int) -> ThreadPoolExecutor:
+    """Parsing and embedding share it, so however many threads Beam runs, the cores are not overbooked."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="docbeam-compute")
+
+
+@per_process
+def io_pool() -> ThreadPoolExecutor:
+    """For calls that only wait on Cloud Storage."""
+    return ThreadPoolExecutor(8, thread_name_prefix="docbeam-io")
+
+
+class Worker:
+    def __init__(self, run: Run, workspace: Workspace) -> None:
+        """The driver makes one, and stages that run in its process find it through `attach`."""
+        self.run = run
+        self.workspace = workspace
+        self.catalog = workspace.catalog
+        self.catalog.patience = run.settings.jobs.outage_seconds
+        self.seen: Counter[str] = Counter()  # in this process, for the progress bar
+        self._unsaved: Counter[str] = Counter()
+        self._counting = threading.Lock()
+        self._down_since: float | None = None
+        _workers[run.id] = self
+
+    @classmethod
+    def attach(cls, run: Run) -> "Worker":
+        """The one worker of this run in this process. It closes when the last stage lets go of it."""
+        with _attaching:
+            if (worker := _workers.get(run.id)) is None:
+                worker = cls(run, Workspace(run.output, run.settings))
+                weakref.finalize(worker, worker.workspace.close)
+            return worker
+
+    @property
+    def pool(self) -> ThreadPoolExecutor:
+        return compute_pool(self.run.settings.cores)
+
+    @property
+    def gave_up_waiting(self) -> bool:
+        return self._down_since is not None
+
+    def count(self, amounts: Mapping[str, float]) -> None:
+        with self._counting:
+            self._unsaved.update(amounts)
+            self.seen.update(amounts)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.count({f"{SECONDS}{stage}": time.perf_counter() - started})
+
+    def save_counts(self) -> None:
+        """Counts go to the catalog, because not every runner has metrics."""
+        with self._counting:
+            amounts, self._unsaved = self._unsaved, Counter()
+        if amounts:
+            runs.count(self.catalog, self.run.id, amounts)
+
+    def patiently(self, action: Callable[[], T]) -> T:
+        """Wait out a store's outage. All calls share one allowance, or each batch would wait anew."""
+        started = self._down_since or time.monotonic()
+        try:
+            result = outlast(action, started + self.run.settings.jobs.outage_seconds - time.monotonic())
+        except Unavailable:
+            self._down_since = started
+            raise
+        self._down_since = None
+        return result
