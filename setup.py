@@ -50,7 +50,7 @@ setup(
     ],
     extras_require={
         "qdrant": ["qdrant-client>=1.14,<2"],
-        "test": ["hypothesis", "pytest", "reportlab"],
+        "test": ["gcp-storage-emulator", "hypothesis", "pytest", "reportlab"],
         "lint": ["import-linter", "mypy", "ruff", "types-psutil", "types-pyyaml", "types-tqdm", "lxml-stubs"],
     },
 )

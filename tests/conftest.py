@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 from tests.project import Project
 from tests.tiny_model import build_tiny_model
 
+pytest_plugins = ["tests.server_fixtures"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
