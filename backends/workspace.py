@@ -38,6 +38,7 @@ class Workspace:
         """Connects to nothing yet. `Workspace.open` is the way in for all but a run's own workers."""
         self.output = output
         self.settings = settings
+        self.opened_on: Generation | None = None  # the one whose settings stuck
         self.files = files_at(output)
         self._stores: dict[str, SearchStore] = {}
         self._opening = threading.Lock()
@@ -70,6 +71,7 @@ class Workspace:
         try:
             serving = generations.serving(workspace.catalog) if workspace.has_catalog() else None
             if serving:
+                workspace.opened_on = serving
                 workspace.settings = choices.over(msgspec.to_builtins(serving.settings))
             elif must_exist:
                 raise _no_index(output)

@@ -9,6 +9,9 @@ from msgspec import Meta, Struct
 Positive = Annotated[int, Meta(gt=0)]
 Seconds = Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+# Neither can hold a secret: an address has no user or query, and a variable's name looks like no key.
+Endpoint = Annotated[str, Meta(pattern=r"^https?://[^\s@?#/][^\s@?#]*$")]
+VariableName = Annotated[str, Meta(pattern="^[A-Z_][A-Z0-9_]*$")]
 StoreName = Literal["local", "pgvector", "opensearch", "qdrant"]
 Stage = Literal["parse", "chunk", "embed"]
 
@@ -59,6 +62,36 @@ class EmbedSettings(Section, frozen=True):
     document_prefix: str | None = None
 
 
+class SearchSettings(Section, frozen=True):
+    store: StoreName | None = None  # None takes the index's first
+    keyword_weight: Share = 0.7
+    min_score: Share = 0.08
+    near_duplicate: Share = 0.9
+    section_characters: Annotated[int, Meta(ge=0, le=100_000)] = 3000
+    rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    rerank_depth: Annotated[int, Meta(gt=0, le=200)] = 10
+
+
+class ChatSettings(Section, frozen=True):
+    """Any OpenAI-compatible endpoint. Naming a model turns on what needs one."""
+
+    model: str | None = None
+    url: Endpoint = "https://api.openai.com/v1"
+    key_variable: VariableName | None = None  # None takes OPENAI_API_KEY, but for OpenAI alone
+    vision: bool = False
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 60.0
+    attempts: Positive = 3
+    concurrency: Positive = 8
+    rewrites: Annotated[int, Meta(ge=0, le=20)] = 5
+    rerank: bool = True
+    min_rating: Annotated[int, Meta(ge=1, le=10)] = 5
+
+
+class ServeSettings(Section, frozen=True):
+    upload_mb: Positive = 100
+    poll_seconds: Annotated[float, Meta(gt=0)] = 2.0
+
+
 class JobSettings(Section, frozen=True):
     attempts: Positive = 4
     backoff_seconds: Seconds = 1.0
@@ -83,6 +116,9 @@ class Settings(Section, frozen=True):
     limits: Limits = Limits()
     chunk: ChunkSettings = ChunkSettings()
     embed: EmbedSettings = EmbedSettings()
+    search: SearchSettings = SearchSettings()
+    chat: ChatSettings = ChatSettings()
+    serve: ServeSettings = ServeSettings()
     jobs: JobSettings = JobSettings()
     rebuild: RebuildSettings = RebuildSettings()
 

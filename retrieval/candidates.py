@@ -1,0 +1,120 @@
+"""Asks a store for matches, and checks them against one snapshot of the catalog."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from docbeam.backends.catalog import lookup
+from docbeam.backends.catalog.lookup import Place, Unit, Version
+from docbeam.backends.stores.base import SearchIndex
+from docbeam.backends.stores.terms import terms
+from docbeam.schemas.index import Generation, Match
+
+
+class Query(NamedTuple):
+    text: str
+    vector: NDArray[np.float32] | None  # None while the model is down
+
+
+class Matches(NamedTuple):
+    query: Query
+    by_keyword: list[Match]
+    by_vector: list[Match]
+
+
+class Candidate(NamedTuple):
+    document_id: str
+    unit: Unit
+    bm25: float
+    cosine: float
+
+
+def ask_store(
+    index: SearchIndex, generation: Generation, limit: int, among: Collection[str] | None, query: Query
+) -> Matches:
+    by_keyword = index.keyword_search(generation, query.text, limit, among) if terms(query.text) else []
+    if query.vector is None:
+        return Matches(query, by_keyword, [])
+    vector = query.vector.astype("<f4").tobytes()
+    return Matches(query, by_keyword, index.vector_search(generation, vector, limit, among))
+
+
+class Checked:
+    """The matches of some queries, as one snapshot sees them."""
+
+    def __init__(self, db: Connection, generation: int, found: Sequence[Matches], asked_at: int) -> None:
+        """`asked_at` is the generation's revision from before the store was asked."""
+        self._db, self._generation, self._found, self._asked_at = db, generation, found, asked_at
+        self._lists = [matches for each in found for matches in (each.by_keyword, each.by_vector)]
+        matched = {match.key.document_id for matches in self._lists for match in matches}
+        self.versions: dict[str, Version] = lookup.versions(db, generation, matched)
+
+    def changed(self) -> set[str]:
+        return {name for name, version in self.versions.items() if version.revision > self._asked_at}
+
+    def overtaken(self) -> set[str]:
+        """Documents that matched only in a version that has been replaced since."""
+        lost: set[str] = set()
+        for matches in self._lists:
+            matched = {match.key.document_id for match in matches}
+            lost |= matched - {match.key.document_id for match in self._live(matches)}
+        return lost & self.changed()
+
+    def crowded_out(self, limit: int, wanted: int) -> bool:
+        """Whether uncommitted and dead versions took the room of live ones."""
+        return any(len(matches) >= limit and len(self._live(matches)) < wanted for matches in self._lists)
+
+    def candidates(self, depth: int) -> list[list[Candidate]]:
+        """For each query. Cosines come from the catalog's vectors, so every store gives the same."""
+        overtaken = self.overtaken()
+        whole = [(name, at) for name in overtaken for at in range(self.versions[name].unit_count)]
+        scores = [
+            dict.fromkeys([*whole, *(_place(match) for match in self._live(each.by_vector)[:depth])], 0.0)
+            | {_place(match): match.score for match in self._live(each.by_keyword)[:depth]}
+            for each in self._found
+        ]
+        places = set().union(*scores)
+        chunks = {(name, at) for name, at in places if at < self.versions[name].chunk_count}
+        units = lookup.units(self._db, self._generation, chunks, places - chunks)
+        for matches, bm25 in zip(self._found, scores, strict=True):
+            _stand_in(matches, {place: units[place] for place in whole}, bm25)
+        return [
+            [
+                Candidate(place[0], units[place], score, _cosine(each.query, units[place]))
+                for place, score in bm25.items()
+            ]
+            for each, bm25 in zip(self._found, scores, strict=True)
+        ]
+
+    def _live(self, matches: list[Match]) -> list[Match]:
+        return [
+            match
+            for match in matches
+            if (version := self.versions.get(match.key.document_id)) and version.token == match.key.token
+        ]
+
+
+def _stand_in(matches: Matches, units: dict[Place, Unit], bm25: dict[Place, float]) -> None:
+    """For a document that changes faster than it can be searched, so that it is never missing.
+
+    Its new units inherit its old keyword score, by how many of the query's terms they hold.
+    """
+    if not units:
+        return
+    wanted = set(terms(matches.query.text))
+    old = {match.key.document_id: match.score for match in reversed(matches.by_keyword)}
+    held = {place: len(wanted.intersection(terms(unit.text))) for place, unit in units.items()}
+    most = max(1, *held.values())
+    for place, count in held.items():
+        bm25[place] = bm25[place] or old.get(place[0], 0) * count / most
+
+
+def _place(match: Match) -> Place:
+    return match.key.document_id, match.key.position
+
+
+def _cosine(query: Query, unit: Unit) -> float:
+    return 0.0 if query.vector is None else float(query.vector @ np.frombuffer(unit.vector, "<f4"))

@@ -1,0 +1,87 @@
+"""What a search gives back. Offsets count code points of the document's canonical text."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from docbeam.schemas.document import AssetType, Cell
+
+
+class SectionMetadata(Struct, frozen=True):
+    section_title: str | None  # the outermost heading over the chunk
+    subsection_title: str | None  # the innermost one, where there are several
+    section_path: list[str]
+
+
+class PaperMetadata(Struct, frozen=True):
+    title: str  # the first known title, or else the file's name
+    title_ko: str | None
+    title_en: str | None
+    authors_ko: list[str] | None
+    authors_en: list[str] | None
+    affiliations: list[str] | None
+    keywords_ko: list[str] | None
+    keywords_en: list[str] | None
+    publication_year: int | None
+    journal_or_conference: str | None
+    doi: str | None
+    summary: str | None
+    toc_tree: str
+    extra: dict[str, Any]
+
+
+class RelatedImage(Struct, frozen=True):
+    asset_id: str
+    image_path: str
+    description: str | None
+    type: AssetType
+    page_no: int | None
+
+
+class RelatedTable(Struct, frozen=True):
+    asset_id: str
+    table_image: str | None
+    table_data: str  # one line a row
+    description: str | None
+    page_no: int | None
+    cells: list[Cell]
+    header_rows: int
+    truncated: bool  # a long table gives only its first rows
+
+
+class PageStart(Struct, frozen=True):
+    page_no: int
+    start: int
+
+
+class Hit(Struct, frozen=True):
+    document_id: str
+    source: str
+    page_no: int | None
+    relevance_score: float  # from 0 to 1; comparable within one result
+    source_query: str
+    section_content: str
+    section_metadata: SectionMetadata
+    paper_metadata: PaperMetadata
+    related_images: list[RelatedImage]
+    related_tables: list[RelatedTable]
+    token: int  # the version of the document that all of this comes from
+    chunk_index: int
+    start: int
+    end: int
+    content_start: int  # where `section_content` starts
+    content_pages: list[PageStart]
+    also_in: list[str] = []  # the documents whose copies of this passage were left out
+    llm_score: int | None = None
+
+    @property
+    def passage(self) -> str:
+        """The matching chunk alone."""
+        return self.section_content[self.start - self.content_start : self.end - self.content_start]
+
+
+class SearchResult(Struct, frozen=True):
+    query: str
+    hits: list[Hit]
+    rewrites: list[str] = []
+    skipped: list[str] = []  # each step that was left out, and why

@@ -1,0 +1,22 @@
+"""What narrows a search."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Year = Annotated[int, Meta(ge=0, le=9999)]
+
+
+class Filters(Struct, frozen=True, forbid_unknown_fields=True):
+    """A document must pass all that are given. Author and source match any part, in any case."""
+
+    documents: Annotated[tuple[str, ...], Meta(max_length=1000)] = ()
+    year_from: Year | None = None
+    year_to: Year | None = None
+    author: str | None = None
+    source: str | None = None
+    names_only: bool = False  # `source` sees file names alone, for callers who must not learn of paths
+
+    def __bool__(self) -> bool:
+        years = self.year_from is not None or self.year_to is not None
+        return bool(self.documents or years or self.author or self.source)
