@@ -16,6 +16,12 @@ StoreName = Literal["local", "pgvector", "opensearch", "qdrant"]
 Stage = Literal["parse", "chunk", "embed"]
 
 MEGABYTE = 2**20
+OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_DIMENSIONS = {
+    "text-embedding-3-large": 3072,
+    "text-embedding-3-small": 1536,
+    "text-embedding-ada-002": 1536,
+}
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,6 +66,19 @@ class EmbedSettings(Section, frozen=True):
     # None takes the model's own prefix.
     query_prefix: str | None = None
     document_prefix: str | None = None
+    # The rest is for an OpenAI-compatible endpoint.
+    url: Endpoint | None = None
+    key_variable: VariableName | None = None
+    dimensions: Positive | None = None
+    input_bytes: Annotated[int, Meta(ge=64)] = 8000
+    batch_size: Annotated[int, Meta(gt=0, le=2048)] = 64
+    concurrency: Positive = 4
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 60.0
+    attempts: Positive = 3
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.url) or self.model in OPENAI_DIMENSIONS
 
 
 class SearchSettings(Section, frozen=True):
@@ -76,12 +95,13 @@ class ChatSettings(Section, frozen=True):
     """Any OpenAI-compatible endpoint. Naming a model turns on what needs one."""
 
     model: str | None = None
-    url: Endpoint = "https://api.openai.com/v1"
+    url: Endpoint = OPENAI_URL
     key_variable: VariableName | None = None  # None takes OPENAI_API_KEY, but for OpenAI alone
-    vision: bool = False
+    vision: bool = True
     timeout_seconds: Annotated[float, Meta(gt=0)] = 60.0
     attempts: Positive = 3
     concurrency: Positive = 8
+    search_seconds: Annotated[float, Meta(gt=0)] = 30.0  # the longest that a search waits for each step
     rewrites: Annotated[int, Meta(ge=0, le=20)] = 5
     rerank: bool = True
     min_rating: Annotated[int, Meta(ge=1, le=10)] = 5
@@ -90,6 +110,27 @@ class ChatSettings(Section, frozen=True):
 class ServeSettings(Section, frozen=True):
     upload_mb: Positive = 100
     poll_seconds: Annotated[float, Meta(gt=0)] = 2.0
+
+
+class PgvectorSettings(Section, frozen=True):
+    # Of the HNSW index. The first two take effect in the next generation.
+    m: Annotated[int, Meta(ge=2, le=100)] = 16
+    ef_construction: Annotated[int, Meta(ge=4, le=1000)] = 64
+    ef_search: Annotated[int, Meta(ge=1, le=1000)] = 200
+
+    def __post_init__(self) -> None:
+        if self.ef_construction < 2 * self.m:
+            raise ValueError("pgvector.ef_construction must be at least twice pgvector.m")
+
+
+class OpenSearchSettings(Section, frozen=True):
+    shards: Positive = 1
+    replicas: Annotated[int, Meta(ge=0)] = 1  # at most: a single node gets none
+
+
+class QdrantSettings(Section, frozen=True):
+    path: str | None = None  # None takes DOCBEAM_QDRANT_URL, or else a folder in the output
+    wait_seconds: Seconds = 30.0  # for another process to let go of the folder
 
 
 class JobSettings(Section, frozen=True):
@@ -119,6 +160,9 @@ class Settings(Section, frozen=True):
     search: SearchSettings = SearchSettings()
     chat: ChatSettings = ChatSettings()
     serve: ServeSettings = ServeSettings()
+    pgvector: PgvectorSettings = PgvectorSettings()
+    opensearch: OpenSearchSettings = OpenSearchSettings()
+    qdrant: QdrantSettings = QdrantSettings()
     jobs: JobSettings = JobSettings()
     rebuild: RebuildSettings = RebuildSettings()
 
@@ -131,4 +175,16 @@ class Settings(Section, frozen=True):
 
 
 # These describe the index itself, so they hold for later commands until they are given anew.
-STICKY = ("index", "catalog", "stores", "root", "parse", "limits", "chunk", "embed")
+STICKY = (
+    "index",
+    "catalog",
+    "stores",
+    "root",
+    "parse",
+    "limits",
+    "chunk",
+    "embed",
+    "pgvector",
+    "opensearch",
+    "qdrant",
+)

@@ -12,6 +12,7 @@ from docbeam.schemas.index import ModelIdentity, fingerprint
 from docbeam.schemas.settings import EmbedSettings
 
 if TYPE_CHECKING:
+    from docbeam.backends.models.remote import RemoteModel
     from docbeam.backends.models.sentence import Vectors
 
 
@@ -28,15 +29,25 @@ class Embedder(Protocol):
 
 def identify(settings: EmbedSettings) -> ModelIdentity:
     """Which vectors these settings give, found without loading the model."""
+    if settings.is_remote:
+        return _remote(settings).identity()
     _, card = _prepare(settings)
     return ModelIdentity(settings.model, fingerprint(card, settings.precision), card.dimension)
 
 
 @per_process
 def load_embedder(settings: EmbedSettings) -> Embedder:
+    if settings.is_remote:
+        return _remote(settings)
     from docbeam.backends.models.sentence import SentenceModel
 
     return SentenceModel(*_prepare(settings))
+
+
+def _remote(settings: EmbedSettings) -> "RemoteModel":
+    from docbeam.backends.models.remote import RemoteModel
+
+    return RemoteModel(settings)
 
 
 def _prepare(settings: EmbedSettings) -> tuple[Path, ModelCard]:
