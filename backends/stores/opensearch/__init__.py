@@ -1,0 +1,207 @@
+"""OpenSearch as a search store: text and vectors together, in one index a generation."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+import opensearchpy
+
+from docbeam.backends.catalog.database import in_pages
+from docbeam.backends.retry import outlast
+from docbeam.backends.stores.base import SearchStore
+from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
+from docbeam.backends.stores.opensearch import layout
+from docbeam.backends.stores.opensearch.client import NAME, connect, explain, not_opensearch, translated
+from docbeam.backends.stores.opensearch.layout import Json
+from docbeam.schemas.errors import Unavailable
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey
+from docbeam.schemas.settings import MEGABYTE, Settings
+
+_OLDEST = (2, 4)  # for filters inside a k-NN query
+_BULK_BYTES = 5 * MEGABYTE
+_BUSY_SECONDS = 10
+_SWEEPS_AT_ONCE = 200  # a query holds 1,024 clauses
+_KEY_FIELDS = ["document_id", "token", "position"]
+
+
+def open_store(settings: Settings, output: str) -> SearchStore:
+    return OpenSearchStore(connect(settings.cores + 8))
+
+
+class OpenSearchStore:
+    def __init__(self, client: opensearchpy.OpenSearch) -> None:
+        self._client = client
+        self._has_knn: dict[str, bool] = {}
+
+    @retried
+    def check(self, dimension: int) -> None:
+        require_dimension(NAME, dimension, layout.MOST_DIMENSIONS)
+        with translated():
+            try:
+                about = self._client.info()
+            except opensearchpy.AuthorizationException:
+                return  # it answers and knows the user, whose rights may well end at the indexes
+            except opensearchpy.NotFoundError:
+                raise not_opensearch() from None
+        if not isinstance(about, dict) or "OpenSearch" not in str(about.get("tagline")):
+            raise not_opensearch()
+        if tuple(map(int, re.findall(r"\d+", about["version"]["number"]))) < _OLDEST:
+            raise not_opensearch()
+
+    @retried
+    def create(self, generation: Generation) -> None:
+        with translated(generation):
+            if not self._client.indices.exists(index=generation.name):
+                self._create(generation, knn=True)
+        self._has_knn.pop(generation.name, None)
+        self._knn(generation)
+
+    def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
+        knn = self._knn(generation)
+        encode = msgspec.json.encode
+        items = (
+            b'{"index":{"_id":"%s"}}\n%s\n'
+            % (layout.unit_id(unit.key).encode(), encode(layout.source(unit, knn=knn)))
+            for unit in units
+        )
+        for waiting in _requests(items):
+            outlast(partial(self._bulk, generation, waiting), _BUSY_SECONDS)
+        self._refresh(generation)
+
+    @retried
+    def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
+        with suppress(GenerationMissing), translated(generation):
+            self._refresh(generation)  # a writer may have died before its own refresh
+            for page in in_pages(sweeps, _SWEEPS_AT_ONCE):
+                body = {"query": layout.dead_query(page)}
+                done = self._client.delete_by_query(index=generation.name, body=body, refresh=True)
+                if done["failures"] or done["timed_out"]:
+                    raise Unavailable("OpenSearch did not finish a deletion. Check the cluster's health.")
+
+    def keyword_search(
+        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        return self._search(generation, layout.keyword_query(text, documents), limit)
+
+    def vector_search(
+        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        limit = min(limit, layout.MOST_HITS)
+        query = layout.vector_query(vector, limit, documents, knn=self._knn(generation))
+        return [Match(each.key, layout.cosine(each.score)) for each in self._search(generation, query, limit)]
+
+    @retried
+    def count(self, generation: Generation) -> int:
+        with suppress(GenerationMissing), translated(generation):
+            return int(_whole(self._client.count(index=generation.name))["count"])
+        return 0
+
+    @retried
+    def drop(self, generation: Generation) -> None:
+        with suppress(GenerationMissing), translated(generation):
+            self._client.indices.delete(index=generation.name)  # and with it its aliases
+
+    @retried
+    def alias_target(self, alias: str) -> str | None:
+        return min(self._holders(alias), default=None)
+
+    @retried
+    def point_alias(self, generation: Generation) -> None:
+        self._knn(generation)
+        # The pattern also catches an index that another process gave the alias a moment ago.
+        ours = [f"{generation.settings.index}-*", *self._holders(generation.alias)]
+        actions = [
+            {"remove": {"indices": ours, "alias": generation.alias, "must_exist": False}},
+            {"add": {"index": generation.name, "alias": generation.alias}},
+        ]
+        with translated(generation):
+            self._client.indices.update_aliases(body={"actions": actions})
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _create(self, generation: Generation, *, knn: bool) -> None:
+        """Trying for the plugin takes no right beyond the index, which listing the plugins would."""
+        try:
+            self._client.indices.create(index=generation.name, body=layout.definition(generation, knn=knn))
+        except opensearchpy.RequestError as error:
+            if knn and re.search(r"\[index\.knn\]|\[knn_vector\]", str(error.info)):
+                self._create(generation, knn=False)
+            elif error.error != "resource_already_exists_exception":
+                raise
+
+    @retried
+    def _knn(self, generation: Generation) -> bool:
+        if generation.name not in self._has_knn:
+            with translated(generation):
+                mapping = self._client.indices.get_mapping(index=generation.name)[generation.name]["mappings"]
+            require_format(NAME, generation, mapping.get("_meta", {}).get("docbeam_format"))
+            self._has_knn[generation.name] = mapping["properties"]["embedding"]["type"] == "knn_vector"
+        return self._has_knn[generation.name]
+
+    def _bulk(self, generation: Generation, waiting: list[bytes]) -> None:
+        """Leaves in `waiting` the items that the server turned away for now."""
+        with translated(generation):
+            reply = self._client.bulk(
+                index=layout.write_alias(generation),
+                body=b"".join(waiting),
+                require_alias=True,
+                filter_path="items.*.status,items.*.error.type",
+            )
+        results = [item["index"] for item in reply["items"]]
+        faults = [
+            (item, explain(result["status"], result.get("error"), generation))
+            for item, result in zip(waiting, results, strict=True)
+            if result["status"] >= 300
+        ]
+        waiting[:] = [item for item, _ in faults]
+        if faults:
+            raise min((fault for _, fault in faults), key=lambda fault: isinstance(fault, Unavailable))
+
+    @retried
+    def _refresh(self, generation: Generation) -> None:
+        with translated(generation):
+            _whole(self._client.indices.refresh(index=generation.name))
+
+    @retried
+    def _search(self, generation: Generation, query: Json, limit: int) -> list[Match]:
+        body = {
+            "query": query,
+            "size": min(limit, layout.MOST_HITS),
+            "stored_fields": "_none_",
+            "docvalue_fields": _KEY_FIELDS,
+            "track_total_hits": False,
+        }
+        with translated(generation):
+            hits = _whole(self._client.search(index=generation.name, body=body))["hits"]["hits"]
+        return [
+            Match(UnitKey(*(hit["fields"][name][0] for name in _KEY_FIELDS)), hit["_score"]) for hit in hits
+        ]
+
+    def _holders(self, alias: str) -> list[str]:
+        with translated(), suppress(opensearchpy.NotFoundError):
+            return list(self._client.indices.get_alias(name=alias))
+        return []
+
+
+def _whole(reply: Json) -> Json:
+    """OpenSearch answers 200 with whatever the shards that are up could give."""
+    shards = reply["_shards"]
+    if shards["failed"] or not shards["successful"] or reply.get("timed_out"):
+        raise Unavailable("Some of OpenSearch's shards did not answer. Check the cluster's health.")
+    return reply
+
+
+def _requests(items: Iterable[bytes]) -> Iterator[list[bytes]]:
+    request: list[bytes] = []
+    size = 0
+    for item in items:
+        request.append(item)
+        size += len(item)
+        if size >= _BULK_BYTES:
+            yield request
+            request, size = [], 0
+    if request:
+        yield request

@@ -1,0 +1,152 @@
+"""PostgreSQL with pgvector as a search store: a table a generation, and a view for the alias."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import cast
+
+import psycopg
+
+from docbeam.backends.catalog.database import postgresql_engine
+from docbeam.backends.postgres import explain
+from docbeam.backends.stores.base import SearchStore
+from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
+from docbeam.backends.stores.pgvector import fitness, layout, ranking
+from docbeam.backends.stores.pgvector.layout import Connection, statement
+from docbeam.schemas.errors import Unavailable
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
+from docbeam.schemas.settings import Settings
+
+_NAME = "PostgreSQL"
+_OVERWRITTEN = """
+DELETE FROM {table} WHERE document_id = ANY(%s) AND (document_id, token, position) IN
+    (SELECT * FROM unnest(%s::text[], %s::bigint[], %s::integer[]))
+"""
+_SWEEP = """
+DELETE FROM {table} AS unit USING unnest(%s::text[], %s::bigint[], %s::bigint[]) AS dead(id, below, keep)
+WHERE unit.document_id = dead.id AND unit.token < dead.below AND unit.token IS DISTINCT FROM dead.keep
+"""
+# Without its dimension the column's type never changes, so the view and its grants outlive a model.
+_VIEW = """
+CREATE OR REPLACE VIEW {alias} AS
+SELECT document_id, token, position, kind, page_no, section_title, text, embedding::vector FROM {table}
+"""
+_VIEWED = """
+SELECT viewed.relname FROM pg_rewrite AS rule
+JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = rule.oid AND refclassid = 'pg_class'::regclass
+JOIN pg_class AS viewed ON viewed.oid = refobjid AND viewed.oid <> rule.ev_class
+WHERE rule.ev_class = to_regclass(quote_ident(%s))
+"""
+_COMMENT = """
+SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_class WHERE oid = to_regclass(quote_ident(%s))
+"""
+
+
+def open_store(settings: Settings, output: str) -> SearchStore:
+    return PgvectorStore(settings.cores + 2)
+
+
+class PgvectorStore:
+    def __init__(self, connections: int) -> None:
+        self._pool = postgresql_engine(None, connections)
+        self._keywords = ranking.KeywordRanker()
+
+    @retried
+    def check(self, dimension: int) -> None:
+        require_dimension("pgvector", dimension, layout.MOST_DIMENSIONS)
+        with self._transaction() as db:
+            fitness.make_fit(db)
+
+    @retried
+    def create(self, generation: Generation) -> None:
+        with self._transaction() as db:
+            fitness.lock_definitions(db)
+            if found := db.execute(_COMMENT, [generation.name]).fetchone():
+                version = found[0].removeprefix(layout.FORMAT_MARK)
+                require_format(_NAME, generation, version.isdecimal() and int(version))
+            else:
+                layout.create_table(db, generation)
+
+    @retried
+    def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
+        by_key = {unit.key: unit for unit in units}
+        keys = sorted(by_key)  # so that two writers of the same units cannot deadlock
+        ids = [key.document_id for key in keys]
+        columns = [list(set(ids)), ids, [key.token for key in keys], [key.position for key in keys]]
+        with self._transaction(generation) as db:
+            db.execute(statement(_OVERWRITTEN, generation), columns, prepare=False)
+            try:
+                # The server indexes the first rows while the later ones are being made.
+                layout.copy_rows(db, generation, (layout.row(generation, by_key[key]) for key in keys))
+            except psycopg.errors.UniqueViolation:
+                raise Unavailable("Another worker is writing the same units to PostgreSQL.") from None
+
+    @retried
+    def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
+        columns = [[getattr(each, name) for each in sweeps] for name in ("document_id", "below", "keep")]
+        with suppress(GenerationMissing), self._transaction(generation) as db:
+            db.execute(statement(_SWEEP, generation), columns, prepare=False)
+
+    @retried
+    def keyword_search(
+        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        with self._transaction(generation) as db:
+            return self._keywords.rank(db, generation, text, limit, documents)
+
+    @retried
+    def vector_search(
+        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+    ) -> list[Match]:
+        with self._transaction(generation) as db:
+            return ranking.nearest(db, generation, vector, limit, documents)
+
+    @retried
+    def count(self, generation: Generation) -> int:
+        with suppress(GenerationMissing), self._transaction(generation) as db:
+            return int(db.execute(statement("SELECT count(*) FROM {table}", generation)).fetchall()[0][0])
+        return 0
+
+    @retried
+    def drop(self, generation: Generation) -> None:
+        with self._transaction() as db:
+            fitness.lock_definitions(db)
+            if _viewed(db, generation.alias) == generation.name:
+                db.execute(statement("DROP VIEW {alias}", generation))
+            db.execute(statement("DROP TABLE IF EXISTS {table}", generation))
+
+    @retried
+    def alias_target(self, alias: str) -> str | None:
+        with self._transaction() as db:
+            return _viewed(db, alias)
+
+    @retried
+    def point_alias(self, generation: Generation) -> None:
+        with self._transaction(generation) as db:
+            fitness.lock_definitions(db)
+            # Waiting behind a long query would hold up every later reader of the view.
+            db.execute("SET LOCAL lock_timeout = '5s'")
+            db.execute(statement(_VIEW, generation))
+
+    def close(self) -> None:
+        self._pool.dispose()
+
+    @contextmanager
+    def _transaction(self, needing: Generation | None = None) -> Iterator[Connection]:
+        try:
+            with closing(self._pool.raw_connection()) as pooled:
+                db = cast(Connection, pooled.driver_connection)
+                try:
+                    with db.transaction():
+                        yield db
+                finally:
+                    if db.broken:
+                        pooled.invalidate()
+        except psycopg.Error as error:
+            if needing and isinstance(error, psycopg.errors.UndefinedTable):
+                raise GenerationMissing(_NAME, needing) from None
+            raise explain(error) from None
+
+
+def _viewed(db: Connection, alias: str) -> str | None:
+    found = db.execute(_VIEWED, [alias]).fetchone()
+    return str(found[0]) if found else None
