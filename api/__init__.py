@@ -8,11 +8,33 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from docbeam.pipeline.calls import ingest, open_run, parse, remove
+    from docbeam.retrieval.index import Index, ask, open_index, search
+    from docbeam.retrieval.results import Answer, Hit, SearchResult
     from docbeam.schemas.errors import DocbeamError, ErrorCode, UsageError
+    from docbeam.schemas.search import Filters
 
-__all__ = ["DocbeamError", "ErrorCode", "UsageError", "ingest", "open_run", "parse", "remove"]
+__all__ = [
+    "Answer",
+    "DocbeamError",
+    "ErrorCode",
+    "Filters",
+    "Hit",
+    "Index",
+    "SearchResult",
+    "UsageError",
+    "ask",
+    "ingest",
+    "open_index",
+    "open_run",
+    "parse",
+    "remove",
+    "search",
+]
 
 _HOMES = {
+    **dict.fromkeys(["Index", "ask", "open_index", "search"], "docbeam.retrieval.index"),
+    **dict.fromkeys(["Answer", "Hit", "SearchResult"], "docbeam.retrieval.results"),
+    "Filters": "docbeam.schemas.search",
     **dict.fromkeys(["ingest", "open_run", "parse", "remove"], "docbeam.pipeline.calls"),
     **dict.fromkeys(["DocbeamError", "ErrorCode", "UsageError"], "docbeam.schemas.errors"),
 }

@@ -107,10 +107,10 @@ class Workspace:
 
     def indexes(self, generation: Generation) -> dict[str, SearchIndex]:
         """Everything that can search the generation, in the order of its settings."""
-        settings = generation.settings
-        return {
-            name: self.local if name == "local" else self._store(name, settings) for name in settings.stores
-        }
+        return {name: self.index(generation, name) for name in generation.settings.stores}
+
+    def index(self, generation: Generation, name: str) -> SearchIndex:
+        return self.local if name == "local" else self._store(name, generation.settings)
 
     @cached_property
     def local(self) -> "LocalIndex":

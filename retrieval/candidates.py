@@ -16,6 +16,7 @@ from docbeam.schemas.index import Generation, Match
 
 class Query(NamedTuple):
     text: str
+    keywords: str
     vector: NDArray[np.float32] | None  # None while the model is down
 
 
@@ -29,13 +30,14 @@ class Candidate(NamedTuple):
     document_id: str
     unit: Unit
     bm25: float
-    cosine: float
 
 
 def ask_store(
     index: SearchIndex, generation: Generation, limit: int, among: Collection[str] | None, query: Query
 ) -> Matches:
-    by_keyword = index.keyword_search(generation, query.text, limit, among) if terms(query.text) else []
+    by_keyword = (
+        index.keyword_search(generation, query.keywords, limit, among) if terms(query.keywords) else []
+    )
     if query.vector is None:
         return Matches(query, by_keyword, [])
     vector = query.vector.astype("<f4").tobytes()
@@ -68,7 +70,7 @@ class Checked:
         return any(len(matches) >= limit and len(self._live(matches)) < wanted for matches in self._lists)
 
     def candidates(self, depth: int) -> list[list[Candidate]]:
-        """For each query. Cosines come from the catalog's vectors, so every store gives the same."""
+        """For each query. They carry the catalog's vectors, so cosines are the same on every store."""
         overtaken = self.overtaken()
         whole = [(name, at) for name in overtaken for at in range(self.versions[name].unit_count)]
         scores = [
@@ -81,13 +83,7 @@ class Checked:
         units = lookup.units(self._db, self._generation, chunks, places - chunks)
         for matches, bm25 in zip(self._found, scores, strict=True):
             _stand_in(matches, {place: units[place] for place in whole}, bm25)
-        return [
-            [
-                Candidate(place[0], units[place], score, _cosine(each.query, units[place]))
-                for place, score in bm25.items()
-            ]
-            for each, bm25 in zip(self._found, scores, strict=True)
-        ]
+        return [[Candidate(place[0], units[place], bm25[place]) for place in sorted(bm25)] for bm25 in scores]
 
     def _live(self, matches: list[Match]) -> list[Match]:
         return [
@@ -104,7 +100,7 @@ def _stand_in(matches: Matches, units: dict[Place, Unit], bm25: dict[Place, floa
     """
     if not units:
         return
-    wanted = set(terms(matches.query.text))
+    wanted = set(terms(matches.query.keywords))
     old = {match.key.document_id: match.score for match in reversed(matches.by_keyword)}
     held = {place: len(wanted.intersection(terms(unit.text))) for place, unit in units.items()}
     most = max(1, *held.values())
@@ -114,7 +110,3 @@ def _stand_in(matches: Matches, units: dict[Place, Unit], bm25: dict[Place, floa
 
 def _place(match: Match) -> Place:
     return match.key.document_id, match.key.position
-
-
-def _cosine(query: Query, unit: Unit) -> float:
-    return 0.0 if query.vector is None else float(query.vector @ np.frombuffer(unit.vector, "<f4"))

@@ -27,6 +27,15 @@ from docbeam.retrieval.results import (
 from docbeam.schemas.document import Asset, Chunk, Table
 from docbeam.schemas.text import canonical
 
+# What browsers and chat models both take. A DOCX may hold other kinds, which are never served.
+PICTURE_TYPES = {
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "jpeg": "image/jpeg",
+    "gif": "image/gif",
+    "webp": "image/webp",
+}
+
 _NEIGHBOURS = 3  # chunks on either side that may join a hit's section text
 _MOST_RELATED = 6
 _MOST_CELLS = 600

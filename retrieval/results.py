@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from docbeam.schemas.document import AssetType, Cell
+from docbeam.schemas.document import AssetType, Cell, Metadata
 
 
 class SectionMetadata(Struct, frozen=True):
@@ -85,3 +85,45 @@ class SearchResult(Struct, frozen=True):
     hits: list[Hit]
     rewrites: list[str] = []
     skipped: list[str] = []  # each step that was left out, and why
+
+
+class Citation(Struct, frozen=True):
+    label: str  # as it stands in the answer, between square brackets
+    document_id: str
+    source: str
+    title: str
+    page_no: int | None
+    hit: int  # its place among the answer's hits, from 0
+
+
+class Answer(Struct, frozen=True):
+    question: str
+    answered: bool
+    answer: str  # where `answered` is false, this says why
+    citations: list[Citation]
+    hits: list[Hit]
+    skipped: list[str] = []
+
+
+class Section(Struct, frozen=True):
+    document_id: str
+    token: int
+    section_path: list[str]
+    chunk_index: int  # of its first chunk
+    page_no: int | None
+    start: int
+    end: int
+    text: str
+    has_previous: bool
+    has_next: bool
+
+
+class Document(Struct, frozen=True):
+    document_id: str
+    token: int
+    source: str
+    title: str
+    media_type: str
+    metadata: Metadata
+    extra: dict[str, Any]
+    text: str

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+MOST_HITS = 1000
+
 Year = Annotated[int, Meta(ge=0, le=9999)]
 
 

@@ -83,8 +83,8 @@ class EmbedSettings(Section, frozen=True):
 
 class SearchSettings(Section, frozen=True):
     store: StoreName | None = None  # None takes the index's first
-    keyword_weight: Share = 0.7
-    min_score: Share = 0.08
+    keyword_weight: Share | None = None  # None goes by how much of the query matches
+    min_score: Share = 0.3
     near_duplicate: Share = 0.9
     section_characters: Annotated[int, Meta(ge=0, le=100_000)] = 3000
     rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"

@@ -1,22 +1,115 @@
-"""`docbeam search`."""
+"""`docbeam search` and `docbeam ask`."""
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, show, show_json
+import argparse
+import re
+import textwrap
+from typing import TYPE_CHECKING
+
+from docbeam.pipeline.cli.common import Commands, Options, open_workspace, say, show, show_json
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.search import Filters
+
+if TYPE_CHECKING:
+    from docbeam.retrieval.results import Hit
+
+_EXCERPT = 400
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("search", "find the passages that match a query", _search)
-    parser.add_argument("query", nargs="+", metavar="QUERY")
-    parser.add_argument("-k", type=int, default=10, metavar="N", help="how many hits (default: %(default)s)")
+    _add_common(parser, "QUERY", hits=10)
+    parser.add_argument("--one-per-document", action="store_true", help="only each document's best hit")
+    parser.add_argument("--no-chat", action="store_true", help="leave out the chat model's steps")
+    _add_common(
+        commands.add("ask", "answer a question from the documents, with citations", _ask), "QUESTION", hits=5
+    )
+
+
+def _add_common(parser: argparse.ArgumentParser, name: str, hits: int) -> None:
+    add = parser.add_argument
+    add("query", nargs="+", metavar=name, help="any text; put -- before one that starts with a dash")
+    add("-k", type=int, default=hits, metavar="N", help="how many hits (default: %(default)s)")
+    add("--rerank", action="store_true", help="reorder the best hits with the cross-encoder")
+    add("--full", action="store_true", help="print each hit's section and contents tree")
+    add("--store", help="which of the index's stores to ask (default: its first)")
+    add("--document", action="append", default=[], metavar="ID", help="only this document; repeatable")
+    add("--year", metavar="YEAR", help="of publication: 2021, 2019-2021 or 2019-")
+    add("--author", metavar="NAME", help="part of an author's name")
+    add("--source", metavar="TEXT", help="part of the file's path")
+
+
+def _filters(options: Options) -> Filters:
+    years = re.fullmatch(r"([0-9]{4})?(-)?([0-9]{4})?", options.year or "")
+    if not years or (years[3] and not years[2]):
+        raise UsageError("--year takes a year or a range, such as 2021, 2019-2021 or 2019-.")
+    first, last = (int(year) if year else None for year in (years[1], years[3] if years[2] else years[1]))
+    return Filters(tuple(options.document), first, last, options.author, options.source)
 
 
 def _search(options: Options) -> int:
     from docbeam.retrieval.search import Searcher
 
-    with open_workspace(options) as workspace:
-        result = Searcher(workspace).search(" ".join(options.query), options.k)
+    filters = _filters(options)
+    with open_workspace(options, **{"search.store": options.store}) as workspace:
+        result = Searcher(workspace).search(
+            " ".join(options.query),
+            options.k,
+            filters=filters,
+            rerank=options.rerank,
+            chat=not options.no_chat,
+            one_per_document=options.one_per_document,
+        )
     if options.json:
         show_json(result)
-        return 0
-    for hit in result.hits:
-        show(f"{hit.relevance_score:.2f} {hit.source}\n{hit.passage}\n")
+    elif result.hits:
+        show(_describe(result.hits, result.query, options.full))
+    else:
+        say("Nothing matches.")
+    return _say_skipped(result.skipped)
+
+
+def _ask(options: Options) -> int:
+    from docbeam.retrieval.index import Index
+
+    filters = _filters(options)
+    with open_workspace(options, **{"search.store": options.store}) as workspace:
+        answer = Index(workspace).ask(
+            " ".join(options.query), options.k, filters=filters, rerank=options.rerank
+        )
+    if options.json:
+        show_json(answer)
+        return _say_skipped(answer.skipped)
+    cited = [f"[{each.label}] {each.title}{_page(each.page_no)} ({each.source})" for each in answer.citations]
+    passages = _describe(answer.hits, answer.question, options.full) if options.full or not cited else ""
+    show("\n\n".join(filter(None, [answer.answer, "\n".join(cited), passages])))
+    return _say_skipped(answer.skipped)
+
+
+def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
+    from docbeam.retrieval.keywords import excerpt
+
+    entries = []
+    for number, hit in enumerate(hits, 1):
+        about = hit.paper_metadata
+        lines = [
+            f"{hit.source} ({hit.document_id})",
+            " > ".join(hit.section_metadata.section_path),
+            hit.section_content if full else excerpt(hit.passage, query, _EXCERPT),
+            *(f"Figure: {each.description or each.image_path}" for each in hit.related_images),
+            *(f"Table: {each.description}" for each in hit.related_tables if each.description),
+            about.toc_tree if full else "",
+            f"Also in: {', '.join(hit.also_in)}" if hit.also_in else "",
+        ]
+        body = textwrap.indent("\n".join(filter(None, lines)), "   ")
+        entries.append(f"{number}. {about.title}{_page(hit.page_no)}  [{hit.relevance_score:.2f}]\n{body}")
+    return "\n\n".join(entries)
+
+
+def _page(page_no: int | None) -> str:
+    return f", page {page_no}" if page_no else ""
+
+
+def _say_skipped(reasons: list[str]) -> int:
+    for reason in reasons:
+        say(f"docbeam: {reason}")
     return 0

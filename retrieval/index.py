@@ -1,0 +1,72 @@
+"""The Python API for searching. `docbeam` exports these names."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from docbeam.backends.profile import Choices
+from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
+from docbeam.retrieval import reader
+from docbeam.retrieval.results import Answer, Document, Hit, SearchResult, Section
+from docbeam.retrieval.search import Searcher
+from docbeam.schemas.search import Filters
+
+
+class Index(Searcher):
+    """An open index. Keep one for many queries; threads may share it."""
+
+    def ask(
+        self, question: str, k: int = 5, *, filters: Filters | None = None, rerank: bool = False
+    ) -> Answer:
+        from docbeam.retrieval.answer import answer
+
+        return answer(self.search(question, k, filters=filters, rerank=rerank), self.workspace.settings.chat)
+
+    def section(self, near: Hit | Section, step: int = 0) -> Section:
+        """All of its section, or with `step` -1 or 1 the one before or after."""
+        return reader.section(self.workspace, near.document_id, near.chunk_index, step, near.token)
+
+    def document(self, document: Hit | Section | str) -> Document:
+        if isinstance(document, str):
+            return reader.whole_document(self.workspace, document)
+        return reader.whole_document(self.workspace, document.document_id, document.token)
+
+
+@contextmanager
+def open_index(
+    output: str | Path = DEFAULT_OUTPUT,
+    *,
+    profile: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Iterator[Index]:
+    with Workspace.open(output, Choices(profile, settings)) as workspace:
+        yield Index(workspace)
+
+
+def search(
+    query: str,
+    k: int = 10,
+    *,
+    output: str | Path = DEFAULT_OUTPUT,
+    profile: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> SearchResult:
+    """As `docbeam search`. The options are those of `Index.search`."""
+    with open_index(output, profile=profile, settings=settings) as index:
+        return index.search(query, k, **options)
+
+
+def ask(
+    question: str,
+    k: int = 5,
+    *,
+    output: str | Path = DEFAULT_OUTPUT,
+    profile: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Answer:
+    """As `docbeam ask`. The options are those of `Index.ask`."""
+    with open_index(output, profile=profile, settings=settings) as index:
+        return index.ask(question, k, **options)
