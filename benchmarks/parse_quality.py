@@ -91,11 +91,9 @@ def figure_scores(labels_file: Path, papers: dict[str, ParsedDocument]) -> dict[
 
 
 def klue_paragraphs(path: Path) -> Iterator[str]:
-    headers = re.findall(r"^## klue\S+\t(.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-    # The same file holds film reviews, whose writers space their words as they please.
-    edited = [" ".join(re.sub(r"<([^<>]*):[A-Z]{2}>", r"\1", text).split()) for text in headers]
-    sources = re.findall(r"^## klue\S+-(\w+)\t", path.read_text(encoding="utf-8"), re.MULTILINE)
-    news = [text for text, source in zip(edited, sources, strict=True) if source == "wikitree"]
+    # Only the news: the rest are film reviews, whose writers space their words as they please.
+    tagged = re.findall(r"^## klue\S+wikitree\t(.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    news = [" ".join(re.sub(r"<([^<>]*):[A-Z]{2}>", r"\1", text).split()) for text in tagged]
     printable = [text for text in news if re.fullmatch(r"[가-힣 -~]+", text)]
     for start in range(0, len(printable), SENTENCES_A_PARAGRAPH):
         yield " ".join(printable[start : start + SENTENCES_A_PARAGRAPH])

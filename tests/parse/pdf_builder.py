@@ -6,6 +6,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader, simpleSplit
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from docbeam.schemas.settings import Limits, ParseSettings
@@ -14,12 +15,18 @@ from docbeam.transforms.parse.pdf import read_pdf
 
 WIDTH, HEIGHT = 612, 792
 ROMAN, BOLD, ITALIC, KOREAN = "Times-Roman", "Times-Bold", "Times-Italic", "HYSMyeongJo-Medium"
+EMBEDDED = "Vera"  # comes with reportlab, and has ligatures
 pdfmetrics.registerFont(UnicodeCIDFont(KOREAN))
+pdfmetrics.registerFont(TTFont(EMBEDDED, "Vera.ttf"))
 
 PROSE = (
     "The harbour pilots keep a log of every tide, and the log is copied each week into a ledger that "
     "the port office has kept for many years. Nobody reads the ledger until a ship runs aground."
 )
+
+
+def _font_for(text, font):
+    return KOREAN if any("가" <= letter <= "힣" for letter in text) else font
 
 
 class Pdf:
@@ -28,13 +35,13 @@ class Pdf:
         self.canvas = Canvas(str(path), pagesize=(WIDTH, HEIGHT), invariant=True, **options)
 
     def text(self, x, y, text, font=ROMAN, size=10):
-        self.canvas.setFont(
-            font if text.isascii() or not any("가" <= c <= "힣" for c in text) else KOREAN, size
-        )
+        self.canvas.setFont(_font_for(text, font), size)
         self.canvas.drawString(x, HEIGHT - y, text)
 
     def centred(self, y, text, font=ROMAN, size=10):
-        self.text((WIDTH - pdfmetrics.stringWidth(text, font, size)) / 2, y, text, font, size)
+        self.text(
+            (WIDTH - pdfmetrics.stringWidth(text, _font_for(text, font), size)) / 2, y, text, font, size
+        )
 
     def lines(self, x, y, lines, font=ROMAN, size=10):
         """Returns the baseline for whatever comes next."""
@@ -69,7 +76,7 @@ class Pdf:
 
     @contextmanager
     def turned(self, degrees, x, y):
-        """Inside, (0, HEIGHT) is the point (x, y) of the page."""
+        """Turns the page anticlockwise about (x, y), which inside is the point (0, HEIGHT)."""
         self.canvas.saveState()
         self.canvas.translate(x, HEIGHT - y)
         self.canvas.rotate(degrees)
@@ -107,7 +114,7 @@ def wrapped_korean(path, paragraphs, width=260, keep_spaces=False):
     for paragraph in paragraphs:
         lines = [""]
         for letter in paragraph:
-            # Only Hangul breaks inside a word: a Latin word or a number stays whole, and keeps its punctuation.
+            # Only Hangul breaks inside a word: a Latin word or a number stays whole.
             may_break = lines[-1].endswith(" ") or "가" <= letter <= "힣"
             if letter != " " and may_break and pdfmetrics.stringWidth(lines[-1] + letter, KOREAN, 10) > width:
                 lines.append("")

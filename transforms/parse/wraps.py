@@ -1,16 +1,69 @@
 """Turns each `WRAP` mark into a space or into nothing."""
 
-from docbeam.backends.models.spacing import is_word_break
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from docbeam.backends.models.spacing import space_odds
 from docbeam.transforms.parse.draft import WRAP, Draft
+
+Wrap = tuple[str, str]  # the words on either side
+
+_LONGEST_WORD = 20
+_CONTEXT = 2  # syllables on either side of a wrap
+_USAGE_ODDS = 6.0  # what it counts for that the document spells the same syllables one way elsewhere
+# Where text wraps at any syllable, two wraps in three are inside a word.
+_FEW_JOINS, _ENOUGH_WRAPS = 0.12, 10
 
 
 class WrapMender:
     def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+        texts = list(_texts(draft))
+        wraps = {wrap for text in texts if WRAP in text for wrap in _wraps(text.split(WRAP))}
+        usage = _usage(texts, {_context(wrap) for wrap in wraps}) if wraps else Counter()
+        self._joins = {
+            wrap
+            for wrap in wraps
+            if all(wrap) and space_odds(*wrap) + _USAGE_ODDS * max(-1, min(usage[_context(wrap)], 1)) < 0
+        }
+        if len(wraps) >= _ENOUGH_WRAPS and len(self._joins) <= _FEW_JOINS * len(wraps):
+            self._joins.clear()  # the document wraps between words only
 
     def mend(self, text: str) -> str:
-        mended, *lines = text.split(WRAP)
-        for line in lines:
-            before, after = mended[-40:].split()[-1:], line.split()[:1]
-            mended += " " * bool(before and after and is_word_break(before[0], after[0])) + line
-        return mended
+        if WRAP not in text:
+            return text
+        first, *rest = lines = text.split(WRAP)
+        spaces = ("" if wrap in self._joins or not all(wrap) else " " for wrap in _wraps(lines))
+        return first + "".join(space + line for space, line in zip(spaces, rest, strict=True))
+
+
+def _texts(draft: Draft) -> Iterator[str]:
+    for segment in draft.segments:
+        for block in segment.blocks:
+            yield block.text
+            yield from (cell.text for cell in block.table.cells) if block.table else ()
+
+
+def _wraps(lines: list[str]) -> Iterator[Wrap]:
+    for before, after in pairwise(lines):
+        yield re.split(r"\s", before[-_LONGEST_WORD:])[-1], re.split(r"\s", after[:_LONGEST_WORD])[0]
+
+
+def _context(wrap: Wrap) -> Wrap:
+    return wrap[0][-_CONTEXT:], wrap[1][:_CONTEXT]
+
+
+def _usage(texts: list[str], contexts: set[Wrap]) -> Counter[Wrap]:
+    """How much more often the document writes each context apart than together, away from line ends."""
+    usage: Counter[Wrap] = Counter()
+    words: Counter[str] = Counter()
+    for line in (line for text in texts for line in text.split(WRAP)):
+        in_line = line.split()
+        words.update(in_line)
+        usage.update(context for context in map(_context, pairwise(in_line)) if context in contexts)
+    for word, count in words.items():
+        for cut in range(1, min(len(word), _LONGEST_WORD)):
+            if (context := _context((word[:cut], word[cut:]))) in contexts:
+                usage[context] -= count
+    return usage

@@ -14,7 +14,8 @@ from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, KEYWORDS_LA
 Finding = tuple[str, Any]  # a field's name and its value
 
 _PLACEHOLDER = re.compile(
-    r"(?i)\W*(?:untitled.*|title|unknown|anonymous|unspecified|none|제목\s?없음|(?:word )?document\s?\d*|slide \d+|.*presentation)?\W*$"
+    r"(?i)\W*(?:untitled.*|title|unknown|anonymous|unspecified|none|제목\s?없음"
+    r"|(?:word )?document\s?\d*|slide \d+|.*presentation)?\W*$"
     r"|microsoft \w+ - |.*\.(?:docx?|hwpx?|pdf|pptx?|xlsx?|tex|dvi|indd|qxd|rtf|txt|eps|ps|fm)$|[\d\W_]+$"
 )
 
@@ -66,7 +67,8 @@ def _from_properties(properties: dict[str, str], opening: list[DraftBlock]) -> I
     def holds(value: str) -> bool:
         return not is_paper or squash(value) in printed
 
-    if (title := stated.get("title")) and holds(title):
+    title = stated.get("title", "")
+    if (" " in title or HANGUL.search(title)) and holds(title):  # one word is the name of a file
         yield _in_language("title", title), title
     yield from _authors([name for name in names_in(stated.get("author", "")) if holds(name)])
     yield from _keywords(stated.get("keywords", ""), "", holds)
@@ -83,10 +85,8 @@ def _authors(names: list[str]) -> Iterator[Finding]:
 
 def _keywords(text: str, label: str, holds: Callable[[str], bool] = bool) -> Iterator[Finding]:
     words = [word.strip(" .") for word in re.split(r"[,;，、·•∙⋅|\n]", text[:1000])]
-    yield (
-        _in_language("keywords", label + text),
-        [word for word in words if 0 < len(word) < 100 and holds(word)],
-    )
+    if all(len(word.split()) <= 8 for word in words):  # or it is a sentence about keywords
+        yield _in_language("keywords", label + text), [word for word in words if word and holds(word)]
 
 
 def _abstract(opening: list[DraftBlock]) -> str:

@@ -10,7 +10,8 @@ _VENUES = [
     re.compile(pattern)
     for pattern in (
         r"(?:Proceedings|Proc\.) of [^,.\t]+?(?=\s*(?:[,.\t]|$|\d+:))",
-        r"(?:[A-Z][\w&]+ ){0,4}(?:Journal|Transactions|Annals|Bulletin)(?: (?:of|on|for|and|the|in|&|(?!Vol|No\b)[A-Z][\w&-]*))+",
+        r"(?:[A-Z][\w&]+ ){0,4}(?:Journal|Transactions|Annals|Bulletin)"
+        r"(?: (?:of|on|for|and|the|in|&|(?!Vol|No\b)[A-Z][\w&-]*))+",
         r"(?:[A-Z][\w&]+ ){1,5}(?:Journal|Letters|Review)(?=,? (?:Vol|\d))",
         r"(?:\d+\w\w )?(?:[A-Z]\w+ ){0,3}(?:Conference|Symposium|Workshop) on [^,.\t]+",
         r"(?:제\s?\d+\s?회 [가-힣 ]*)?[가-힣]*\s?(?:논문지|학회지|논문집|학술대회|학술발표회)(?: 논문집)?",

@@ -1,12 +1,16 @@
 """Authors and their affiliations, from the lines under a title."""
 
 import re
+from itertools import groupby
 
 from docbeam.transforms.parse.draft import FrontMatter
 from docbeam.transforms.parse.wording import AFFILIATION, HANGUL
 
 _EMAIL = re.compile(r"(?:(?i:e-?mail)\s*:\s*)?(?:[{\[][^{}\[\]]*[}\]]\s*|[^\s,;(]*)@\s?[^\s,;)]*")
-_SEPARATOR = re.compile(r"[,;&·⋅∙•‧ㆍ・/()*∗⋆†‡§¶✉○◦]|\b(?:and|AND)\b|\d+")
+_SEPARATOR = re.compile(
+    r"[,;&·⋅∙•‧ㆍ・/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
+    r"|\b(?:(?:Senior |Student |Life )?(?:Member|Fellow)|IEEE|Jr|III|Ph\.?D|M\.?D(?=\.?(?:,|$)))\b\.?"
+)
 _CREDIT = re.compile(r"(?i)\s*(?:by\b|authors?\s*:|(?:저\s*자|작성자|글)\s*:)")
 _FOOTNOTE_MARK = re.compile(r"(?:^|(?<=\s))(?:\d{1,2}\s?|[*†‡¶§]+\s?)(?=[^\W\d_a-z])|,,+|(?:^|\s),")
 _PARTICLES = frozenset(
@@ -34,7 +38,7 @@ _PARTICLES = frozenset(
 )
 _NOT_A_NAME = re.compile(
     r"(?i)\b(?:the|of|for|in|on|with|group|team|sciences?|engineering|computer|systems?|technolog\w+|street|road|avenue"
-    r"|united|states|kingdom|usa|republic|korea|member|ieee|editors?|authors?|user|office|received|january|february|july"
+    r"|united|states|kingdom|usa|republic|korea|editors?|authors?|user|office|received|january|february|july"
     r"|september|october|november|december|contribution|version|report|draft)\b"
 )
 _SURNAMES = frozenset(
@@ -45,7 +49,11 @@ _SURNAMES = frozenset(
 
 def read_byline(front: FrontMatter, is_paper: bool) -> tuple[list[str], list[str]]:
     """The authors, and the affiliations."""
-    lines = [(line, part.style) for part in front.byline for line in _with_names_whole(part.lines)]
+    lines = [
+        (line, style)
+        for style, parts in groupby(front.byline, lambda part: part.style)
+        for line in _with_names_whole([line for part in parts for line in part.lines])
+    ]
     affiliations = [found for part in front.byline for found in _affiliations(part.lines)]
     if not (is_paper or affiliations or any("@" in line for line, _ in lines)):
         # Nothing says that this is a byline, and a subtitle may look just like a name.
@@ -96,9 +104,7 @@ def _leading_names(line: str) -> tuple[list[str], bool]:
             found = _korean_names(piece)
         else:
             parts = [" ".join(part.split()) for part in piece.split("\t") if sum(map(str.isalpha, part)) > 1]
-            if not parts or all(
-                part.strip(".").lower() in ("jr", "phd", "ph.d", "md", "m.d", "iii") for part in parts
-            ):
+            if not parts:
                 continue
             found = parts if all(map(_is_latin_name, parts)) else []
         if not found:

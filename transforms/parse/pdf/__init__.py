@@ -21,9 +21,9 @@ from docbeam.transforms.parse.pdf.geometry import turned, turned_size
 from docbeam.transforms.parse.pdf.glyphs import read_runs
 from docbeam.transforms.parse.pdf.headings import mark_headings
 from docbeam.transforms.parse.pdf.ink import WHITE, Ink
-from docbeam.transforms.parse.pdf.joining import Joiner
+from docbeam.transforms.parse.pdf.joining import Joiner, finish_broken_words
 from docbeam.transforms.parse.pdf.lines import build_lines
-from docbeam.transforms.parse.pdf.margins import remove_margins
+from docbeam.transforms.parse.pdf.margins import is_at_edge, remove_margins
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.order import in_reading_order
 from docbeam.transforms.parse.pdf.paragraphs import build_paragraphs
@@ -64,12 +64,13 @@ def _read_pages(source: Iterator[Ink], limits: Limits) -> list[Page]:
         grids, rest = find_tables(runs, ink.shapes)
         page = Page(number, width, height, (ink.rotation - turns) % 4, build_lines(rest), grids)
         page.drawings = find_drawings(ink.shapes, grids, width * height)
-        page.unread = not runs and _shows_something(ink)
+        page.unread = _is_unread(page, ink)
         pages.append(page)
-    if not characters:
+    if all(page.unread or not (page.lines or page.grids) for page in pages):
         raise DocumentError(
             ErrorCode.OCR_REQUIRED,
-            "The PDF has no searchable text: it is a scan, it is blank, or its fonts name no characters. Run OCR on it.",
+            "The PDF has no searchable text: it is scanned or blank, or its fonts name no characters. "
+            "Run OCR on it.",
         )
     return pages
 
@@ -81,10 +82,16 @@ def _turn_shapes(ink: Ink, turns: int) -> None:
             shape.left, shape.top, shape.right, shape.bottom = box
 
 
-def _shows_something(ink: Ink) -> bool:
-    return bool(ink.unmapped.any() or (ink.codes > 0xA0).any()) or any(
-        shape.colour != WHITE for shape in ink.shapes
-    )
+def _is_unread(page: Page, ink: Ink) -> bool:
+    if page.grids:
+        return False
+    if page.lines:  # a scan may carry a stamp or a page number as text
+        is_scan = any(
+            shape.kind == "image" and shape.area > 0.8 * ink.width * ink.height for shape in ink.shapes
+        )
+        return is_scan and all(is_at_edge(line, page) for line in page.lines)
+    has_glyphs = bool(ink.unmapped.any() or (ink.codes >= 0xE000).any())
+    return has_glyphs or any(shape.colour != WHITE for shape in ink.shapes)
 
 
 def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
@@ -96,11 +103,12 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         place_figures(page, body.size)
         page.passages = in_reading_order(page.passages)
     front = front_page(pages)
-    mark_titles(front, body.size)
-    mark_headings(pages, outline, body)
+    mark_titles(front, pages, body.size)
+    mark_headings(pages, front, outline, body)
     mark_abstracts(pages[front.number - 1 : front.number + 1])
 
     joiner = Joiner(pages)
+    finish_broken_words(pages, joiner, body.size)
     segments, assets = [], list[Asset]()
     for page in pages:
         segment, found = draft_page(page, joiner)
@@ -112,10 +120,8 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
 
 def _body_line(pages: list[Page]) -> Line:
     """A line in the type that most of the text has."""
-    lines = [line for page in pages for line in page.lines]
-    lines = lines or [
-        line for page in pages for grid in page.grids for cell in grid.cells for line in cell.lines
-    ]
+    cells = (cell for page in pages for grid in page.grids for cell in grid.cells)
+    lines = [line for page in pages for line in page.lines] or [line for cell in cells for line in cell.lines]
     letters: Counter[tuple[float, bool]] = Counter()
     for line in lines:
         letters[line.size, line.bold] += len(line.text)

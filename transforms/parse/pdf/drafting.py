@@ -6,7 +6,8 @@ from docbeam.schemas.document import Asset, Cell, Table
 from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
 from docbeam.transforms.parse.pdf.geometry import turned_size
 from docbeam.transforms.parse.pdf.joining import Joiner
-from docbeam.transforms.parse.pdf.model import Grid, Line, Page, Passage
+from docbeam.transforms.parse.pdf.model import Grid, Page, Passage
+from docbeam.transforms.parse.pdf.patterns import without_footnote_marks
 
 
 def draft_page(page: Page, joiner: Joiner) -> tuple[DraftSegment, list[Asset]]:
@@ -33,15 +34,9 @@ def _block(passage: Passage, page: Page, joiner: Joiner) -> DraftBlock:
         if passage.kind == "figure"
         else joiner.join(passage.lines, passage.kind)
     )
-    title = _without_footnote_marks(text, passage.lines) if passage.kind == "heading" else None
-    table = passage.grid and _table(passage.grid, joiner)
+    title = without_footnote_marks(text, passage.lines) if passage.kind == "heading" else None
+    table = _table(passage.grid, joiner) if passage.grid else None
     return DraftBlock(passage.kind, text, passage.level, title, passage.role, page.box(passage), table)
-
-
-def _without_footnote_marks(text: str, lines: list[Line]) -> str:
-    start = len(lines[0].unmarked) - len(lines[0].unmarked.lstrip(", "))
-    end = len(lines[-1].unmarked) - len(lines[-1].unmarked.rstrip(", "))
-    return text[start : len(text) - end].strip() or text
 
 
 def _table(grid: Grid, joiner: Joiner) -> Table:

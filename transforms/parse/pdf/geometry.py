@@ -1,6 +1,7 @@
 """Rectangles, in points from the top left corner of a page."""
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -63,7 +64,7 @@ R = TypeVar("R", bound=Rect)
 
 
 def around(rects: Iterable[Rect]) -> Rect:
-    lefts, tops, rights, bottoms = zip(*[(r.left, r.top, r.right, r.bottom) for r in rects], strict=True)
+    lefts, tops, rights, bottoms = zip(*map(_edges, rects), strict=True)
     return Rect(min(lefts), min(tops), max(rights), max(bottoms))
 
 
@@ -90,19 +91,16 @@ def split_at_gaps(
         start, end = extent(item)
         if groups and start - reach <= gap:
             groups[-1].append(item)
-            reach = max(reach, end)
+            reach = end if end > reach else reach
         else:
             groups.append([item])
             reach = end
     return groups
 
 
-def across(rect: Rect) -> tuple[float, float]:
-    return rect.left, rect.right
-
-
-def down(rect: Rect) -> tuple[float, float]:
-    return rect.top, rect.bottom
+across: Callable[[Rect], tuple[float, float]] = attrgetter("left", "right")
+down: Callable[[Rect], tuple[float, float]] = attrgetter("top", "bottom")
+_edges = attrgetter("left", "top", "right", "bottom")
 
 
 def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
@@ -110,7 +108,8 @@ def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
     found: list[list[R]] = []
     pending = split_at_gaps(rects, down, gap)
     while pending:
-        columns = split_at_gaps(pending.pop(), across, gap)
+        group = pending.pop()
+        columns = split_at_gaps(group, across, gap) if len(group) > 1 else [group]
         if len(columns) == 1:
             found += columns
         else:

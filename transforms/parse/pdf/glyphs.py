@@ -105,7 +105,9 @@ def _usable(ink: Ink) -> Integers:
 
 
 def _reads_as_text(codes: Integers) -> bool:
-    """Whether a font's own codes are ASCII: mostly small letters, with a language's share of vowels."""
+    """Whether a font's own codes are Unicode: all ideographs, or small letters with their share of vowels."""
+    if len(codes) > 5 and ((codes >= 0x4E00) & (codes <= 0x9FFF)).all():
+        return True
     lower = codes[(codes >= ord("a")) & (codes <= ord("z"))]
     vowels = np.isin(lower, list(b"aeiouy")).sum()
     return len(lower) > max(20, 0.4 * len(codes)) and bool(0.32 < vowels / len(lower) < 0.55)
@@ -174,9 +176,16 @@ def _breaks(glyphs: _Glyphs) -> tuple[Flags, Flags]:
     )
     if leftward.any():
         either = leftward[1:] | leftward[:-1]
-        gap[either], backwards[either] = np.minimum(gap, 0)[either], 0
+        apart = np.maximum(gap, (glyphs.left[:-1] - glyphs.right[1:]) / size)
+        # Where the direction changes within a line, the next glyph may be several words away.
+        gap[either], backwards[either] = np.where(apart > 4, apart, 0)[either], 0
     shift = np.abs(np.diff(glyphs.baseline)) / size
-    starts_run = (shift > 0.62) | (gap > _RUN_GAP) | (backwards > 1.5)
+    starts_run = (
+        (shift > 0.62)
+        | ((size > 3 * np.minimum(glyphs.size[1:], glyphs.size[:-1])) & (shift > 0.1))
+        | (gap > _RUN_GAP)
+        | (backwards > 1.5)
+    )
     adjacent = np.diff(glyphs.places) == 1
     starts_word = (
         starts_run
@@ -189,7 +198,7 @@ def _breaks(glyphs: _Glyphs) -> tuple[Flags, Flags]:
 
 
 def _is_stretched(glyphs: _Glyphs, between: Integers, gap: Floats) -> Flags:
-    """For each space, whether justification widened it: it equals its neighbour, and the words are not figures."""
+    """Which spaces justification has widened: those equal to a neighbour, and not between figures."""
     widths = gap[between]
     same = np.abs(np.diff(widths)) < 0.04
     evenly = np.append(same, False) | np.append(False, same) if len(widths) else same
@@ -204,19 +213,19 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
     run_of = np.cumsum(starts_run) - 1
     lengths = ends - starts
 
+    fonts, font_of = ink.spans.fonts, ink.spans.font_of[glyphs.spans]
     # The glyph of median size stands for its run; in a short run, which may be mostly marks, the largest.
-    typical = np.argsort(run_of * 4096.0 + np.minimum(glyphs.size, 4095), kind="stable")[
+    typical = np.argsort(run_of * 4096.0 + np.minimum(glyphs.size, 4095) + font_of * 1e-6, kind="stable")[
         np.where(lengths > 6, starts + lengths // 2, ends - 1)
     ]
     size, baseline = glyphs.size[typical], glyphs.baseline[typical]
-    fonts = ink.spans.fonts
-    bold = (np.array([font.bold for font in fonts]) | ink.spans.thickened)[glyphs.spans]
-    italic = np.array([font.italic for font in fonts])[glyphs.spans]
+    bold = np.array([font.bold for font in fonts])[font_of] | ink.spans.thickened[glyphs.spans]
+    italic = np.array([font.italic for font in fonts])[font_of]
     raised = (glyphs.size < 0.88 * size[run_of]) & (glyphs.baseline < (baseline - 0.15 * size)[run_of])
 
-    glyphs.codes[
-        np.array(["ingdings" in font.name for font in fonts])[glyphs.spans] & (glyphs.codes < 0x200)
-    ] = ord("•")
+    glyphs.codes[np.array(["ingdings" in font.name for font in fonts])[font_of] & (glyphs.codes < 0x200)] = (
+        ord("•")
+    )
     texts = _texts(glyphs.codes, starts_run, starts_word)
     unmarked = [""] * len(texts)
     if raised.any():
@@ -235,7 +244,7 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
         (baseline + DESCENT * size).tolist(),
         texts,
         size.round(1).tolist(),
-        [fonts[span].name for span in glyphs.spans[typical].tolist()],
+        [fonts[font].name for font in font_of[typical].tolist()],
         (np.add.reduceat(bold, starts, dtype=np.int64) > 0.7 * lengths).tolist(),
         (np.add.reduceat(italic, starts, dtype=np.int64) > 0.7 * lengths).tolist(),
         glyphs.places[starts].tolist(),

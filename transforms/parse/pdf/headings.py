@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter, defaultdict, deque
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from docbeam.transforms.parse.pdf.file import Bookmark
+from docbeam.transforms.parse.pdf.front import is_paper
 from docbeam.transforms.parse.pdf.model import Line, Page, Passage
 from docbeam.transforms.parse.pdf.numbering import KOREAN_UNITS, SectionNumber, section_number
+from docbeam.transforms.parse.pdf.patterns import without_footnote_marks
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, KEYWORDS_LABEL, squash
 
 _USUAL = re.compile(
@@ -21,14 +24,22 @@ _NOT_A_HEADING = re.compile(
 _WORD = re.compile(r"[^\W\d_]{3}|[가-힣一-鿿]\s*[가-힣一-鿿]")
 _SENTENCE = re.compile(r"(?:[a-z)\]]{2}|[다음함됨임])\.$|[a-z]{3}\. [A-Z][a-z]* [a-z]")
 
-Style = tuple[float, bool, bool]  # size, bold, italic
+_LARGER = 1.08  # times the size of the body
+
+
+class _Style(NamedTuple):
+    """Sorts from the least prominent up."""
+
+    size: float
+    bold: bool
+    roman: bool
 
 
 class _Candidate(Struct, eq=False):
     passage: Passage
     page_no: int
     number: SectionNumber | None
-    style: Style
+    style: _Style
     stands_out: bool
     is_spaced: bool  # has more room over it than lines of a paragraph have
     before: Passage | None
@@ -36,13 +47,13 @@ class _Candidate(Struct, eq=False):
     outline_level: int | None = None
 
 
-def mark_headings(pages: list[Page], outline: list[Bookmark], body: Line) -> None:
+def mark_headings(pages: list[Page], front: Page, outline: list[Bookmark], body: Line) -> None:
     candidates = [candidate for page in pages for candidate in _candidates(page, body)]
-    candidates = _after_front_matter(candidates, pages)
+    candidates = _after_front_matter(candidates, front)
     _match_outline(candidates, outline)
-    sure = {id(c): c for c in (*_numbered(candidates), *(c for c in candidates if c.outline_level))}
-    sure |= {id(c): c for c in _unnumbered(candidates, list(sure.values()), body)}
-    _set_levels([candidate for candidate in candidates if id(candidate) in sure])
+    sure = {*_numbered(candidates), *(candidate for candidate in candidates if candidate.outline_level)}
+    sure.update(_unnumbered(candidates, sure, body, is_paper(front)))
+    _set_levels([candidate for candidate in candidates if candidate in sure])
 
 
 def _candidates(page: Page, body: Line) -> list[_Candidate]:
@@ -52,52 +63,41 @@ def _candidates(page: Page, body: Line) -> list[_Candidate]:
         if passage.kind not in ("paragraph", "list_item") or len(passage.lines) > 3:
             continue
         line, text = passage.lines[0], passage.text
-        if len(text) > 160 or not line.upright or line.size < 0.8 * body.size:
+        if len(text) > 160 or not line.upright or line.size < 0.75 * body.size:
             continue
         if not _WORD.search(text) or _NOT_A_HEADING.match(text) or KEYWORDS_LABEL.match(text):
             continue
         is_bold = all(line.bold for line in passage.lines)
-        stands_out = (is_bold and not body.bold) or min(
-            line.size for line in passage.lines
-        ) > 1.08 * body.size
-        is_spaced = (
-            not before or not 0 <= passage.y - before.y or passage.top - before.bottom > 0.55 * body.size
-        )
-        style = (round(2 * line.size) / 2, is_bold, line.italic)
-        number = section_number(text if not line.unmarked.startswith(",") else line.unmarked.lstrip(", "))
+        is_larger = all(line.size > _LARGER * body.size for line in passage.lines)
+        stands_out = is_larger or (is_bold and not body.bold)
+        is_spaced = not before or passage.y < before.y or passage.top - before.bottom > 0.55 * body.size
+        style = _Style(round(2 * line.size) / 2, is_bold, not line.italic)
+        number = section_number(without_footnote_marks(text, passage.lines))
         found.append(_Candidate(passage, page.number, number, style, stands_out, is_spaced, before, after))
     return found
 
 
-def _after_front_matter(candidates: list[_Candidate], pages: list[Page]) -> list[_Candidate]:
+def _after_front_matter(candidates: list[_Candidate], front: Page) -> list[_Candidate]:
     """Authors' names are set like headings, and so is much of a cover sheet."""
-    front: set[int] = set()
-    for page in pages[:4]:
-        titles = [index for index, passage in enumerate(page.passages) if passage.role == "title"]
-        if not titles:
-            continue
-        labels = [index for index, passage in enumerate(page.passages) if ABSTRACT_LABEL.match(passage.text)]
-        starts = [index for index in labels if index > titles[-1]] or [
-            index - 1
-            for index, passage in enumerate(page.passages)
-            if index > titles[-1] and _is_prose(passage)
-        ]
-        front = {id(passage) for passage in page.passages[: starts[0] if starts else titles[-1]]}
-        front |= {id(passage) for earlier in pages[: page.number - 1] for passage in earlier.passages}
-        if not labels:
-            front -= {
-                id(c.passage) for c in candidates if c.page_no == page.number and c.number and c.stands_out
-            }
-    return [candidate for candidate in candidates if id(candidate.passage) not in front]
+    passages = front.passages
+    title = max((index for index, passage in enumerate(passages) if passage.role == "title"), default=None)
+    if title is None:
+        return candidates
+    later = range(title + 1, len(passages))
+    abstract = next((index for index in later if ABSTRACT_LABEL.match(passages[index].text)), None)
+    first_section = next((index - 1 for index in later if _is_prose(passages[index])), title)
+    byline = set(passages[: abstract or first_section])
+    return [
+        c
+        for c in candidates
+        if c.page_no >= front.number
+        and (c.passage not in byline or (not abstract and c.number and c.stands_out))
+    ]
 
 
 def _is_prose(passage: Passage) -> bool:
-    return (
-        passage.kind == "paragraph"
-        and passage.text.endswith((".", ":"))
-        and len(passage.text) > 25
-        and "@" not in passage.text
-    )
+    text = passage.text
+    return passage.kind == "paragraph" and len(text) > 25 and text[-1] in ".:" and "@" not in text
 
 
 def _match_outline(candidates: list[_Candidate], outline: list[Bookmark]) -> None:
@@ -108,9 +108,8 @@ def _match_outline(candidates: list[_Candidate], outline: list[Bookmark]) -> Non
     for bookmark in outline:
         key = _words_of(bookmark.title)
         # A bookmark may point at the foot of the page before its heading.
-        matches = by_title.get((bookmark.page_no, key)) or by_title.get(
-            ((bookmark.page_no or -1) + 1, key), []
-        )
+        next_page = bookmark.page_no and bookmark.page_no + 1
+        matches = by_title[bookmark.page_no, key] or by_title[next_page, key]
         if free := [candidate for candidate in matches[:20] if not candidate.outline_level]:
             max(free, key=lambda candidate: candidate.style).outline_level = bookmark.level
 
@@ -133,18 +132,15 @@ def _numbered(candidates: list[_Candidate]) -> list[_Candidate]:
         for index, (candidate, number) in enumerate(numbered):
             follows = any(number.follows(earlier) for earlier in recent)
             leads = [later for _, later in numbered[index + 1 : index + 2] if later.follows(number)]
+            same_chapter = number.path[0] == recent[-1].path[0]
             if len(number.path) > 1:
-                accepted = bool(
-                    follows or leads or candidate.stands_out or number.path[0] == recent[-1].path[0]
-                )
+                accepted = bool(follows or leads or candidate.stands_out or same_chapter)
             elif _is_list_item(candidate, number):
                 accepted = False
             elif candidate.stands_out:
                 accepted = bool(follows or leads or candidate.is_spaced)
             else:
-                has_subsections = (
-                    any(len(later.path) > 1 for later in leads) and number.path[0] != recent[-1].path[0]
-                )
+                has_subsections = any(len(later.path) > 1 for later in leads) and not same_chapter
                 accepted = has_subsections or _is_plain_heading(candidate, number, follows, top)
             if accepted:
                 found.append(candidate)
@@ -158,7 +154,7 @@ def _reads_as_title(candidate: _Candidate, number: SectionNumber) -> bool:
     if not words:
         return candidate.stands_out
     in_small_letters = words.split()[0].islower() and words[0].isascii() and not HANGUL.search(words)
-    if in_small_letters and not (candidate.style[1] and candidate.is_spaced):
+    if in_small_letters and not (candidate.style.bold and candidate.is_spaced):
         return False
     is_sentence = _SENTENCE.search(words) and (len(number.path) == 1 or len(words) > 50)
     return bool(_WORD.search(words)) and (candidate.stands_out or not (is_sentence or number.path[0] == 0))
@@ -171,7 +167,7 @@ def _is_list_item(candidate: _Candidate, number: SectionNumber) -> bool:
         if neighbour and other and (other.scheme, other.path) == (number.scheme, (number.path[0] + step,)):
             return (
                 abs(neighbour.size - candidate.passage.size) < 0.5
-                and neighbour.lines[0].bold == candidate.style[1]
+                and neighbour.lines[0].bold == candidate.style.bold
             )
     return False
 
@@ -189,32 +185,27 @@ def _is_plain_heading(
     return (follows or restarts) and (candidate.is_spaced or top is not None)
 
 
-def _unnumbered(candidates: list[_Candidate], sure: list[_Candidate], body: Line) -> list[_Candidate]:
-    styles = Counter(
-        c.style for c in sure if c.stands_out and (c.outline_level or (c.number and len(c.number.path) == 1))
-    )
-    is_structured = len(sure) >= 3
-    smallest = min((style[0] for style in styles), default=1.08 * body.size)
-    found = []
-    for candidate in candidates:
-        passage = candidate.passage
-        if candidate.number:
-            continue
-        if (
-            _USUAL.fullmatch(squash(passage.text))
-            and passage.text[-1] != "."
-            and not passage.text[0].islower()
-        ):
-            found.append(candidate)
-        elif not candidate.stands_out or not _looks_like_heading(candidate, body):
-            continue
-        elif (
-            not is_structured
-            or (candidate.style in styles and passage.size > 1.04 * body.size)
-            or passage.size > max(1.25 * body.size, smallest)
-        ):
-            found.append(candidate)
-    return found
+def _unnumbered(
+    candidates: list[_Candidate], sure: set[_Candidate], body: Line, in_paper: bool
+) -> list[_Candidate]:
+    """Where numbers or an outline give the structure, bold type alone is only emphasis."""
+    plain = [candidate for candidate in candidates if not candidate.number]
+    displayed = [c for c in plain if c.stands_out and _looks_like_heading(c, body)]
+    if len(sure) >= 3:
+        known = {c.style for c in sure if c.outline_level or (c.number and len(c.number.path) == 1)}
+        if not in_paper:  # a report may number its chapters, and not the sections in them
+            known |= {style for style, count in Counter(c.style for c in displayed).items() if count >= 3}
+        displayed = [
+            c
+            for c in displayed
+            if c.passage.size > 1.04 * body.size and (c.style in known or c.passage.size > 1.3 * body.size)
+        ]
+    return displayed + [candidate for candidate in plain if _has_usual_name(candidate)]
+
+
+def _has_usual_name(candidate: _Candidate) -> bool:
+    text = candidate.passage.text
+    return bool(_USUAL.fullmatch(squash(text))) and text[-1] != "." and not text[0].islower()
 
 
 def _looks_like_heading(candidate: _Candidate, body: Line) -> bool:
@@ -244,8 +235,8 @@ def _set_levels(headings: list[_Candidate]) -> None:
             del open_kinds[heading.outline_level - 1 :]
         elif kind in kinds:
             del open_kinds[kinds.index(kind) :]
-        elif _USUAL.fullmatch(squash(heading.passage.text)) and all(
-            o.style[0] < heading.style[0] + 3 for _, o in open_kinds
+        elif _has_usual_name(heading) and all(
+            other.style.size < heading.style.size + 3 for _, other in open_kinds
         ):
             open_kinds.clear()
         else:
@@ -259,7 +250,5 @@ def _nests(inner: _Candidate, outer: _Candidate) -> bool:
     if inner.number and outer.number:
         if inner.number.scheme == outer.number.scheme or len(inner.number.path) > 1:
             return len(inner.number.path) > len(outer.number.path)
-        return inner.style[0] <= outer.style[0]
-    return inner.style[:2] < outer.style[:2] or (
-        inner.style[:2] == outer.style[:2] and inner.style[2] > outer.style[2]
-    )
+        return inner.style.size <= outer.style.size
+    return inner.style < outer.style

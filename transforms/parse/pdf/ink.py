@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from docbeam.transforms.parse.pdf.geometry import Floats, Rect, around
+from docbeam.transforms.parse.pdf.geometry import Floats, Rect
 from docbeam.transforms.parse.pdf.model import Shape
 
 Point = tuple[float, float]
@@ -33,9 +33,10 @@ class Font(Struct, frozen=True):
 
 
 class Spans(Struct):
-    """Stretches of glyphs in one type on one baseline; an entry each."""
+    """Stretches of glyphs in one type on one baseline; an array entry each."""
 
     fonts: list[Font]
+    font_of: Integers
     sizes: Floats
     origins: Floats  # (x, y) of a point on the baseline
     angles: Floats  # degrees anticlockwise
@@ -64,16 +65,16 @@ def font_named(name: str) -> Font:
 
 def outline_shapes(points: Sequence[Point], stroked: bool, fill: int | None) -> Iterator[Shape]:
     """The shapes of one subpath of straight segments."""
+    xs, ys = zip(*points, strict=True)
+    box = Rect(min(xs), min(ys), max(xs), max(ys))
+    if min(box.width, box.height) <= THIN:
+        yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
+        return
     sides = [
         Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)) for (x0, y0), (x1, y1) in pairwise(points)
     ]
-    if not sides:
-        return
-    box = around(sides)
     square = [side for side in sides if min(side.width, side.height) < 0.6]
-    if min(box.width, box.height) <= THIN:
-        yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
-    elif len(square) < len(sides):
+    if len(square) < len(sides):
         if stroked or fill != WHITE:
             yield Shape(*box.edges, "curve")
     else:

@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from docbeam.schemas.document import BlockKind
 from docbeam.transforms.parse.draft import WRAP
 from docbeam.transforms.parse.pdf.model import Line, Page
@@ -69,6 +71,10 @@ class Joiner:
             pieces.append(following.text)
         return "".join(pieces).replace("\t", " ")
 
+    def may_break_word(self, line: Line, following: Line) -> bool:
+        is_korean = _is_hangul(line.text[-1]) and _is_hangul(following.text[0]) and not line.ends_in_space
+        return is_korean or (bool(_HEAD.search(line.text[-40:])) and following.text[0].islower())
+
     def _is_soft_hyphen(self, before: str, after: str) -> bool:
         if (
             before[-1] not in "-‐"
@@ -93,14 +99,46 @@ class Joiner:
         end, start = line.text[-1], after[0]
         if line.ends_in_space and end != "-":
             return " "
-        if _is_hangul(start) and (end.isalnum() or end in ")]’”'\"%」』>"):
+        if end in "([“‘「『〈《" and line.text[-2:-1].strip():
+            return ""
+        if (_is_hangul(start) and end not in ".,:;!?-–—/") or (_is_hangul(end) and start == "("):
             # In a heading or a cell, the writer may have broken the line, in place of a space.
-            return "" if self._keeps_spaces and is_running and _is_hangul(end) else WRAP
+            return "" if self._keeps_spaces and is_running and _is_hangul(end) and _is_hangul(start) else WRAP
         if end in "-‐–—/" and line.text[-2:-1].strip():
             return " " if after.startswith(("and ", "or ")) else ""
         if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)"):
             return ""
         return "" if end in "_=.:" and _ADDRESS.search(line.text[-200:]) and not start.isupper() else " "
+
+
+def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> None:
+    """Where a column or a page ends in the middle of a word, the rest of the word joins it there."""
+    body = (
+        (page, passage)
+        for page in pages
+        for passage in page.passages
+        if passage.kind in ("paragraph", "list_item", "heading") and passage.size > 0.93 * body_size
+    )
+    for (page, passage), (next_page, following) in pairwise(body):
+        last, first = passage.lines[-1], following.lines[0]
+        is_full = len(passage.lines) > 1 and last.right > passage.right - last.size / 2
+        # A Korean wrap may well be between two words, and then each must stay on its own page.
+        moves_on = (
+            following.top < passage.top + passage.height / 2
+            if page is next_page
+            else not _is_hangul(first.text[0])
+        )
+        word, _, rest = first.text.replace("\t", " ").partition(" ")
+        if (
+            is_full
+            and moves_on
+            and rest
+            and following.kind == "paragraph"
+            and passage.kind != "heading"
+            and joiner.may_break_word(last, first)
+        ):
+            passage.lines.append(replace(first, text=word))
+            first.text = rest
 
 
 def _is_hangul(letter: str) -> bool:

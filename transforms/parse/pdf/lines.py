@@ -16,10 +16,12 @@ _TAB_GAP = 1.4  # of the type size
 def build_lines(runs: list[Line]) -> list[Line]:
     lefts = Counter(round(run.left) for run in runs if run.right - run.left > 10 * run.size)
     column_edges = {left + nudge for left, count in lefts.items() if count >= 4 for nudge in (-1, 0, 1)}
+    gutters = _crossed_gutters(runs)
     groups: list[list[Line]] = []
     main = None
     for run in runs:
-        if main and _follows(groups[-1], main, run, column_edges):
+        crosses = gutters and main and any(main.right < x < run.left + 1 for x in gutters)
+        if main and not crosses and _follows(groups[-1], main, run, column_edges):
             groups[-1].append(run)
             main = run if len(run.text) > len(main.text) else main
         else:
@@ -38,15 +40,27 @@ def build_lines(runs: list[Line]) -> list[Line]:
     return mended
 
 
+def _crossed_gutters(runs: list[Line]) -> list[int]:
+    """Some pages are drawn row by row across their columns. These are the left edges of those columns."""
+    lefts = Counter(
+        round(run.left)
+        for before, run in pairwise(runs)
+        if run.left - before.right > 0
+        and min(run.right - run.left, before.right - before.left) > 10 * run.size
+        and run.overlap_y(before) > 0
+    )
+    return [left for left, count in lefts.items() if count >= 4]
+
+
 def text_rows(lines: Iterable[Line]) -> list[list[Line]]:
     """From the top down, those that share a baseline, from the left."""
     rows: list[list[Line]] = []
-    limit = float("-inf")
+    level, size = float("-inf"), 0.0
     for line in sorted(lines, key=lambda line: line.top + line.bottom):
         middle = (line.top + line.bottom) / 2
-        if middle > limit:
+        if middle - level > 0.42 * size or middle - level > 0.6 * line.size:
             rows.append([])
-            limit = middle + 0.42 * line.size
+            level, size = middle, line.size
         rows[-1].append(line)
     return [sorted(row, key=across) if len(row) > 1 else row for row in rows]
 
@@ -54,7 +68,7 @@ def text_rows(lines: Iterable[Line]) -> list[list[Line]]:
 def joined(runs: list[Line]) -> Line:
     if len(runs) == 1:
         return runs[0]
-    main = max(runs, key=lambda run: len(run.text))
+    main = max(runs, key=lambda run: ("@" not in run.text, len(run.text)))
     gaps = [(after.left - before.right) / main.size for before, after in pairwise(runs)]
     spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
     marks = ["," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.unmarked for run in runs]
@@ -65,7 +79,8 @@ def joined(runs: list[Line]) -> Line:
         left=box.left,
         right=box.right,
         text="".join(space + run.text for space, run in zip(spaces, runs, strict=True)),
-        bold=sum(len(run.text) for run in runs if run.bold) > 0.7 * sum(len(run.text) for run in runs),
+        bold=sum(run.width for run in runs if run.bold)
+        > 0.7 * sum(run.width for run in runs if run.size > 0.88 * main.size),
         order=runs[0].order,
         word_edges=[edge for run in runs for edge in run.word_edges],
         unmarked="".join(unmarked) if any(marks) else "",
@@ -78,10 +93,16 @@ def _follows(group: list[Line], main: Line, run: Line, column_edges: set[int]) -
     if abs(run.top + run.bottom - main.top - main.bottom) > 1.7 * size or not (run.upright and main.upright):
         return False
     gap = (run.left - group[-1].right) / size
+    if run.size > 3 * main.size:  # a drop capital leads its line, but a watermark follows none
+        return False
     if gap < 0.7:
         return gap > -4 and run.left > group[0].left
     if run.overlap_y(main) < 0.3 * min(main.size, run.size) and gap > _TAB_GAP:
         return False
+    if (
+        "@" in run.text and " " not in run.text.strip()
+    ):  # an author's address, at the far end of the name's line
+        return True
     if group[-1].right - group[0].left < 4 * size:  # a bullet or a number
         return gap < 5
     starts_column = round(run.left) in column_edges and (gap > _TAB_GAP or run.width > 8 * size)

@@ -8,32 +8,54 @@ from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import caption_type
 
 _BAND = 0.16  # of the page's height, at the top and at the bottom
+_EDGE = 0.08  # of the height, within which body text seldom starts
+_WHITE = 0.7  # of the type size
+_FEW_LINES = 8
 _NEARBY_PAGES = 4
 _PAGE_NUMBER = re.compile(
     r"(?i)[\W_]*(?:page|p\.)?\s*(?:\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))(?:\s*(?:/|of)\s*\d{1,4})?\s*(?:쪽|페이지)?[^\w.)]*"
 )
+_BESIDE_PAGE_NUMBER = re.compile(r"\t\d{1,3}$")
 _DIGITS = re.compile(r"\d+")
+
+Seen = dict[str, dict[int, Line]]  # the outer lines, by their words and their page
 
 
 def remove_margins(pages: list[Page], body_size: float) -> None:
     outer = [_outer_strips(page) for page in pages]
-    seen: dict[str, dict[int, Line]] = defaultdict(dict)
+    seen: Seen = defaultdict(dict)
     for page, sides in zip(pages, outer, strict=True):
         for line in (line for side in sides for strip in side for line in strip):
             seen[_key(line)][page.number] = line
     for page, sides in zip(pages, outer, strict=True):
-        for side in sides:
-            for strip in side:
-                running = [line for line in strip if _runs(line, page, seen, body_size, strip is side[0])]
-                if not running:
-                    break
-                # A chapter's name changes too often to repeat, but shares its strip with the page number.
-                is_small = all(line.size <= body_size and line.overlap_y(running[0]) > 0 for line in strip)
-                page.margins += strip if is_small and _stands_apart(strip, page) else running
+        page.margins = [line for side in sides for line in _running_lines(side, page, seen, body_size)]
         page.margins += [line for line in page.lines if _is_stamp(line, page) and line not in page.margins]
-        if len(page.margins) < len(page.lines) or page.grids or _has_only_numbers(page):
-            page.lines = [line for line in page.lines if line not in page.margins]
+    # Where most pages would be left bare, their text only looks like a header.
+    bare = [page for page in pages if 0 < len(page.lines) == len(page.margins) and not page.grids]
+    if 2 * len(bare) >= sum(bool(page.lines) for page in pages):
+        for page in bare:
+            page.margins = []
+    for page in pages:
+        page.lines = [line for line in page.lines if line not in page.margins]
     _remove_logos(pages)
+
+
+def _running_lines(strips: list[list[Line]], page: Page, seen: Seen, body_size: float) -> list[Line]:
+    """From the edge inwards, as far as white space parts what repeats from the rest of the page."""
+    found: list[Line] = []
+    parted = 0
+    for strip in strips:
+        running = [line for line in strip if _runs(line, page, seen, body_size)]
+        if not running:
+            break
+        # A chapter's name changes too often to repeat, but shares its strip with the page number.
+        is_small = all(line.size <= body_size and line.overlap_y(running[0]) > 0 for line in strip)
+        found += strip if is_small and _stands_apart(strip, page) else running
+        if _stands_apart(found, page) or all(
+            is_at_edge(line, page) and line.size < 0.95 * body_size for line in found
+        ):
+            parted = len(found)
+    return found[:parted]
 
 
 def _outer_strips(page: Page) -> tuple[list[list[Line]], list[list[Line]]]:
@@ -49,58 +71,51 @@ def _key(line: Line) -> str:
     return "".join(_DIGITS.sub("", line.text).split())
 
 
-def _runs(
-    line: Line, page: Page, seen: dict[str, dict[int, Line]], body_size: float, outermost: bool
-) -> bool:
+def _runs(line: Line, page: Page, seen: Seen, body_size: float) -> bool:
     if _PAGE_NUMBER.fullmatch(line.text):
-        return line.size < 1.5 * body_size and _stands_apart([line], page)
-    if caption_type(line.text):
+        return line.size < 1.5 * body_size
+    at_edge = is_at_edge(line, page)
+    if caption_type(line.text) or (not at_edge and line.size >= body_size and len(page.lines) < _FEW_LINES):
         return False
+    if at_edge and line.size <= body_size and _BESIDE_PAGE_NUMBER.search(line.text):
+        return True
     twins = seen[_key(line)]
-    nearby = range(page.number - _NEARBY_PAGES, page.number + _NEARBY_PAGES + 1)
     return any(
-        number != page.number
-        and (twin := twins.get(number))
+        (twin := twins.get(page.number - pages_on))
         and abs(twin.top - line.top) < line.size
         and abs(twin.size - line.size) < 1
-        and _only_the_page_differs(line, twin, page.number - number, body_size)
-        for number in nearby
+        and _only_the_page_differs(line, twin, pages_on, body_size)
+        for pages_on in range(-_NEARBY_PAGES, _NEARBY_PAGES + 1)
+        if pages_on
     )
+
+
+def is_at_edge(line: Line, page: Page) -> bool:
+    return min(line.bottom, page.height - line.top) < _EDGE * page.height
 
 
 def _only_the_page_differs(line: Line, twin: Line, pages_on: int, body_size: float) -> bool:
-    """`Chapter 2` atop one page and `Chapter 3` atop another are headings, and `Item 7` is text."""
+    """`Chapter 2` atop one page and `Chapter 3` atop the next are headings, as their size shows."""
     ours, theirs = _DIGITS.findall(line.text[:300]), _DIGITS.findall(twin.text[:300])
-    if ours == theirs:
-        return True
-    steps = {int(a) - int(b) for a, b in zip(ours, theirs, strict=False)}
-    counts_pages = steps <= {0, pages_on} or sorted(steps) == sorted({0, 2 * pages_on})
-    moved = (
-        len(ours) == len(theirs)
-        and len(set(ours) ^ set(theirs)) <= 2
-        and line.left != twin.left
-        and len(ours) > 1
-    )
-    return (counts_pages or moved) and line.size <= 1.1 * body_size
+    steps = {int(a) - int(b) for a, b in zip(ours, theirs, strict=False)} - {0}
+    # A spread holds two printed pages.
+    return not steps or (steps in ({pages_on}, {2 * pages_on}) and line.size <= 1.1 * body_size)
 
 
-def _stands_apart(strip: list[Line], page: Page) -> bool:
-    first = strip[0]
+def _stands_apart(lines: list[Line], page: Page) -> bool:
     return not any(
-        line.overlap_y(first) > -0.5 * first.size
-        and line.overlap_x(first) > -first.size
-        and line not in strip
-        for line in page.lines
+        other.top < line.bottom + _WHITE * line.size
+        and other.bottom > line.top - _WHITE * line.size
+        and other.overlap_x(line) > -line.size
+        and other not in lines
+        for line in lines
+        for other in page.lines
     )
 
 
 def _is_stamp(line: Line, page: Page) -> bool:
     """Text that runs up the side of the page, such as a repository's stamp or a chapter tab."""
     return not line.upright and (line.right < 0.075 * page.width or line.left > 0.925 * page.width)
-
-
-def _has_only_numbers(page: Page) -> bool:
-    return all(_PAGE_NUMBER.fullmatch(line.text) for line in page.lines)
 
 
 def _remove_logos(pages: list[Page]) -> None:

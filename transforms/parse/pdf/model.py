@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from docbeam.schemas.document import AssetType, BlockKind, Box
-from docbeam.transforms.parse.pdf.geometry import Rect, turned
+from docbeam.transforms.parse.pdf.geometry import Rect, around, turned
 
 ShapeKind = Literal["rule", "fill", "curve", "image"]
 
@@ -73,6 +73,14 @@ class Passage(Rect, gc=False):
     @property
     def size(self) -> float:
         return self.lines[0].size
+
+    @property
+    def all_lines(self) -> list[Line]:
+        return [line for cell in self.grid.cells for line in cell.lines] if self.grid else self.lines
+
+    def absorb(self, other: "Passage") -> None:
+        self.lines += other.lines
+        self.left, self.top, self.right, self.bottom = around([self, other]).edges
 
 
 class Page(Struct):

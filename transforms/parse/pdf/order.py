@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from docbeam.transforms.parse.pdf.geometry import across, down, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import around, down, split_at_gaps
 from docbeam.transforms.parse.pdf.model import Passage
 
-_GUTTER = 0.5  # points, at least
+_OVERHANG = 5.0  # points by which a line may jut into the gutter
 _DEEPEST = 40
 
 
@@ -21,12 +21,18 @@ def in_reading_order(passages: list[Passage], depth: int = 0) -> list[Passage]:
     return [passage for part in parts for passage in in_reading_order(part, depth + 1)]
 
 
+def _core(passage: Passage) -> tuple[float, float]:
+    overhang = min(_OVERHANG, passage.width / 4)
+    return passage.left + overhang, passage.right - overhang
+
+
 def _columns(passages: list[Passage]) -> list[list[Passage]]:
-    columns = split_at_gaps(passages, across, _GUTTER)
+    columns = split_at_gaps(passages, _core, 0)
     kept = columns[:1]
     for left, right in pairwise(columns):
         # Labels beside their values, and numbers beside their equations, are read across.
-        if _is_column(left) and _is_column(right) or _drawn_in_turn(left, right):
+        is_abreast = around(left).overlap_y(around(right)) > 0
+        if is_abreast and ((_is_column(left) and _is_column(right)) or _drawn_in_turn(left, right)):
             kept.append(right)
         else:
             kept[-1] = kept[-1] + right
@@ -51,7 +57,7 @@ def _bands(passages: list[Passage]) -> list[list[Passage]]:
     bands = [strips[0]]
     for strip in strips[1:]:
         both = bands[-1] + strip
-        if len(both) < len(passages) and len(split_at_gaps(both, across, _GUTTER)) > 1:
+        if len(both) < len(passages) and len(split_at_gaps(both, _core, 0)) > 1:
             bands[-1] = both
         else:
             bands.append(strip)

@@ -6,13 +6,16 @@ These prototypes convert no arguments, which makes them three times as fast: wra
 
 import ctypes
 from collections.abc import Callable, Iterable
-from itertools import repeat
+from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from docbeam.transforms.parse.pdf.geometry import Floats
 
+_BATCH = 4096
+_answers = np.zeros((_BATCH, 6), np.float32)  # one buffer will do, since PDFium is not thread-safe
 _prototypes: dict[int, Callable[..., Any]] = {}
 
 
@@ -25,9 +28,18 @@ def bare(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
 
 def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> Floats:
     """Makes `count` calls to a function whose last argument receives `width` floats."""
-    values = np.zeros((count + 1, width), np.float32)
-    start = ctypes.c_float.from_buffer(values.data)
-    places = map(ctypes.byref, repeat(start), range(0, 4 * width * count, 4 * width))
-    sum(map(bare(function), *arguments, places))
+    values = np.zeros((count, width))
+    streams = [iter(stream) for stream in arguments]
+    for start in range(0, count, _BATCH):
+        size = min(_BATCH, count - start)
+        _answers[:size] = 0
+        sum(map(bare(function), *(islice(stream, size) for stream in streams), _places()))
+        values[start : start + size] = _answers[:size, :width]
     values[~np.isfinite(values)] = 0
-    return values[:count].astype(np.float64)
+    return values
+
+
+@cache
+def _places() -> list[Any]:
+    first = ctypes.c_float.from_buffer(_answers.data)
+    return [ctypes.byref(first, row * _answers.strides[0]) for row in range(_BATCH)]

@@ -1,6 +1,7 @@
 """Walks a page's objects with PDFium, for its shapes and for text that is printed twice."""
 
 import ctypes
+import math
 from collections.abc import Iterable, Iterator
 from ctypes import byref, c_float, c_int, c_uint, c_void_p
 from itertools import repeat
@@ -15,6 +16,7 @@ from docbeam.transforms.parse.pdf.model import Shape
 from docbeam.transforms.parse.pdf.sources.pdfium_calls import bare
 
 _MOST_SEGMENTS = 2000  # a longer path is a drawing, not a table's rules
+_SAMPLE = 6
 _SMALL = 7.0  # points; the outline of a smaller mark is not worth reading
 
 _get_bounds = bare(pdfium.FPDFPageObj_GetBounds)
@@ -59,7 +61,11 @@ class Drawn:
 
     def _add(self, shapes: Iterable[Shape], clip: Rect) -> None:
         for shape in shapes:
-            shape.left, shape.top, shape.right, shape.bottom = _within(shape, clip)
+            if not (
+                clip.left <= shape.left <= shape.right <= clip.right
+                and clip.top <= shape.top <= shape.bottom <= clip.bottom
+            ):
+                shape.left, shape.top, shape.right, shape.bottom = _within(shape, clip)
             if shape.left <= shape.right and shape.top <= shape.bottom:
                 self.shapes.append(shape)
 
@@ -151,6 +157,10 @@ def _straight_outlines(path: c_void_p, matrix: PdfMatrix) -> list[list[Point]]:
             return []
         x, y = _point(segment, matrix)
         if kind == pdfium.FPDF_SEGMENT_MOVETO or not outlines:
+            if len(outlines) == _SAMPLE and all(
+                math.dist(min(part), max(part)) < _SMALL for part in outlines
+            ):
+                return []  # the marks of a plot
             outlines.append([])
         elif min(abs(x - outlines[-1][-1][0]), abs(y - outlines[-1][-1][1])) > THIN:
             return []

@@ -75,11 +75,12 @@ def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted:
     matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
     a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
     addresses = list(map(bare(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))
-    fonts = {address: _font(address) for address in set(addresses)}
+    numbers = {address: number for number, address in enumerate(dict.fromkeys(addresses))}
     modes = np.fromiter(map(bare(pdfium.FPDFTextObj_GetTextRenderMode), pointers), np.int64)
     repeated = np.fromiter(map(overprinted.__contains__, objects), bool)
     return Spans(
-        fonts=list(map(fonts.__getitem__, addresses)),
+        fonts=list(map(_font, numbers)),
+        font_of=np.fromiter(map(numbers.__getitem__, addresses), np.int64),
         sizes=np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-6),
         origins=matrices[:, 4:],
         angles=np.degrees(np.arctan2(b, a)),

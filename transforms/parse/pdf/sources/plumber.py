@@ -38,8 +38,10 @@ def _read_page(page: Page) -> Ink:
         if max(along) > _WORD_GAP * sizes[index] and max(aside) < -sizes[index] / 3:
             texts[index] += " "
     span_of = np.repeat(np.arange(len(chars)), [len(text) for text in texts])
+    names, font_of = np.unique([str(char["fontname"]) for char in chars], return_inverse=True)
     spans = Spans(
-        fonts=[font_named(str(char["fontname"])) for char in chars],
+        fonts=list(map(font_named, names.tolist())),
+        font_of=font_of,
         sizes=sizes,
         origins=matrices[:, 4:] * (1, -1) + (0, page.height),
         angles=np.degrees(np.arctan2(matrices[:, 1], matrices[:, 0])),

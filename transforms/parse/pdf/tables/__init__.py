@@ -1,27 +1,30 @@
 """Pass 2: finds a page's tables, and takes their text out of the flow."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 
 from docbeam.transforms.parse.pdf.geometry import Rect, around
+from docbeam.transforms.parse.pdf.ink import WHITE
 from docbeam.transforms.parse.pdf.model import Grid, Line, Shape
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_type
 from docbeam.transforms.parse.pdf.tables.aligned import read_aligned
 from docbeam.transforms.parse.pdf.tables.cells import is_number
-from docbeam.transforms.parse.pdf.tables.regions import rule_less, stacks, with_rows_beyond
+from docbeam.transforms.parse.pdf.tables.regions import math_share, rule_less, stacks, with_rows_beyond
 from docbeam.transforms.parse.pdf.tables.ruled import is_crowded, read_ruled, without_title_and_notes
 from docbeam.transforms.parse.pdf.tables.rules import Rules, lattices, read_rules
+
+_LINE_NUMBER = re.compile(r"\d{1,3}:(?!\d)")
 
 
 def find_tables(runs: list[Line], shapes: list[Shape]) -> tuple[list[Grid], list[Line]]:
     """The tables, and the runs that are in none of them."""
     typed_rules = [run for run in runs if len(run.text) > 12 and not run.text.strip("-_=─ ")]
     rules = read_rules(shapes + [Shape(run.left, run.y, run.right, run.y, "rule") for run in typed_rules])
-    pictures = [shape for shape in shapes if shape.kind in ("curve", "image")]
     runs = [run for run in runs if run not in typed_rules]
     grids: list[Grid] = []
 
     def keep(grid: Grid | None) -> None:
-        if grid and _is_table(grid) and not _is_picture(grid, pictures):
+        if grid and _is_table(grid) and not _is_picture(grid, shapes):
             grids.append(grid)
             runs[:] = [run for run in runs if not grid.holds(run)]
 
@@ -29,8 +32,14 @@ def find_tables(runs: list[Line], shapes: list[Shape]) -> tuple[list[Grid], list
     for stack in sorted(stacks(lattices(rules), runs), key=lambda stack: _box_of(stack).area):
         keep(_read_stack(stack, runs, rules))
     for box in rule_less(runs):
-        grid = read_aligned(box, _inside(box, runs), rules.within(box))
-        if grid and _is_regular(grid) and not any(other.shared_area(grid) for other in grids):
+        inside = _inside(box, runs)
+        grid = read_aligned(box, inside, rules.within(box)) if _drawn_together(inside, runs) else None
+        if (
+            grid
+            and _is_regular(grid, runs)
+            and not any(other.shared_area(grid) for other in grids)
+            and not _is_legend(grid, shapes)
+        ):
             keep(grid)
     return grids, runs
 
@@ -43,10 +52,17 @@ def _inside(box: Rect, runs: list[Line]) -> list[Line]:
     return [run for run in runs if box.holds(run)]
 
 
+def _drawn_together(inside: list[Line], runs: list[Line]) -> bool:
+    """Short lines of two page columns may line up by chance, but much else is drawn between them."""
+    orders = [run.order for run in inside]
+    first, last = min(orders, default=0), max(orders, default=0)
+    return sum(first <= run.order <= last for run in runs) <= 1.5 * len(inside)
+
+
 def _read_stack(stack: list[Rules], runs: list[Line], rules: Rules) -> Grid | None:
     box = _box_of(stack)
     inside = _inside(box, runs)
-    if len(inside) < 3:
+    if len(inside) < 3 or (len(stack) == 2 and math_share(inside) > 0.3):  # the bars of two fractions
         return None
     if len(stack) == 1:
         lattice = without_title_and_notes(stack[0], inside)
@@ -73,29 +89,64 @@ def _paired_share(grid: Grid) -> float:
 
 
 def _is_table(grid: Grid) -> bool:
-    if sum(count > 1 for count in _filled_per_row(grid).values()) < 2:
+    counts = _filled_per_row(grid)
+    if sum(count > 1 for count in counts.values()) < 2 and (len(counts) < 2 or counts[0] < 4):
         return False
-    # Bullets, or the line numbers of a listing, beside one column of text.
     firsts = [cell.lines[0].text for cell in grid.cells if cell.column == 0 and cell.lines]
+    is_listing = sum(bool(_LINE_NUMBER.match(text)) for text in firsts) > 0.6 * len(firsts)
     markers = sum(
-        len(text) < 5 and bool(BULLET.match(text + " ") or ENUMERATOR.match(text.replace(":", ".") + " "))
-        for text in firsts
+        len(text) < 5 and bool(BULLET.match(text + " ") or ENUMERATOR.match(text + " ")) for text in firsts
     )
-    return markers < 0.6 * len(firsts) or _paired_share(grid) == 1 and grid.cells[-1].column > 1
+    is_list = markers > 0.6 * len(firsts) and counts.total() <= 2 * len(counts)
+    return not (is_listing or is_list)
 
 
-def _is_picture(grid: Grid, pictures: list[Shape]) -> bool:
-    inside = [shape for shape in pictures if grid.holds(shape) and shape.area < 0.9 * grid.area]
+def _is_picture(grid: Grid, shapes: list[Shape]) -> bool:
+    """Whether the cells are only a chart's gridlines, or the boxes of a diagram."""
+    inside = [
+        shape
+        for shape in shapes
+        if shape.kind != "rule" and grid.holds(shape) and shape.area < 0.9 * grid.area
+    ]
+    drawn = [shape for shape in inside if shape.kind != "fill"]
     filled = _filled_per_row(grid).total()
-    return len(inside) > filled or sum(shape.area for shape in inside) > 0.3 * grid.area
+    plots = sum(shape.kind == "curve" and shape.width > 30 for shape in drawn)
+    if (
+        len(drawn) > filled
+        or plots > max(2, filled / 2)
+        or sum(shape.area for shape in drawn) > 0.3 * grid.area
+    ):
+        return True
+    # Bars stand on one line and differ in length, as shaded cells never do.
+    lengths: dict[tuple[int, ...], set[int]] = defaultdict(set)
+    for bar in (shape for shape in inside if shape.kind == "fill" and shape.colour != WHITE):
+        lengths[0, round(bar.bottom), round(bar.width)].add(round(bar.height))
+        lengths[1, round(bar.left), round(bar.height)].add(round(bar.width))
+    return any(len(found) > max(4, filled / 8) for found in lengths.values())
 
 
-def _is_regular(grid: Grid) -> bool:
+def _is_legend(grid: Grid, shapes: list[Shape]) -> bool:
+    """A chart's labels line up too, but among its bars and marks."""
+    marks = sum(
+        grid.holds(shape, 10)
+        and shape.width < grid.width / 2
+        and (shape.kind != "rule" or shape.height > shape.width)
+        for shape in shapes
+        if shape.colour != WHITE
+    )
+    return marks > grid.cells[-1].row
+
+
+def _is_regular(grid: Grid, runs: list[Line]) -> bool:
     """With no rules to go by, the places must hold figures, or else nearly all hold one short line."""
     body = [cell for cell in grid.cells if cell.row >= grid.header_rows]
     filled = [cell for cell in body if cell.lines]
     rows, columns = grid.cells[-1].row + 1, max(cell.column for cell in grid.cells) + 1
-    if rows < 3 or columns < 3 or len(filled) < 0.6 * len(body):
+    # Two columns may as well be a table of contents or a list of terms.
+    has_caption = any(
+        run.overlap_y(grid) > -5 * run.size and caption_type(run.text) == "table" for run in runs
+    )
+    if rows < 3 or columns < 3 - has_caption or len(filled) < 0.6 * len(body):
         return False
     if sum(cell.column_span > 1 for cell in filled) > 0.1 * len(filled):
         return False

@@ -56,7 +56,7 @@ def _header_lines(rows: list[list[Line]], ruled_above: list[bool]) -> int:
         return ruled[0] if ruled and ruled[0] <= len(rows) / 2 else 1
     while data > 1 and len(rows[data - 1]) == 1 and has_stub[data - 1] and not ruled_above[data]:
         data -= 1  # a label over the first rows
-    if ruled and ruled[0] <= len(rows) / 2 and (ruled[0] <= data + 2 and ruled[0] <= 2 or ruled[0] <= data):
+    if ruled and ruled[0] <= len(rows) / 2 and ((ruled[0] <= data + 2 and ruled[0] <= 2) or ruled[0] <= data):
         return max([ruled[0], *(index for index in ruled if index <= data and len(rows[index - 1]) > 1)])
     return data
 
@@ -107,7 +107,7 @@ def _parts_columns(
 
 def _placed(chunks: list[Line], gutters: list[float]) -> Row:
     row: Row = []
-    for chunk in (part for chunk in chunks for part in _cut_at_gutters(chunk, gutters)):
+    for chunk in [part for whole in chunks for part in _cut_at_gutters(whole, gutters)]:
         slack = min(chunk.width / 3, chunk.size)
         first, last = bisect_right(gutters, chunk.left + slack), bisect_right(gutters, chunk.right - slack)
         if row and row[-1].column == first:

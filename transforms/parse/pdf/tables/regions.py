@@ -52,7 +52,7 @@ def _joins(band: Rect, runs: list[Line], between_grids: bool) -> bool:
     if max(lower - upper for upper, lower in pairwise(levels)) > 5 * size:
         return False
     if all(len(row) == 1 for row in rows):
-        return not between_grids and band.height < 4.2 * size and len(rows) <= 2
+        return not between_grids and len(rows) <= 2 and band.height < (1.6 + 1.2 * len(rows)) * size
     prose = sum(_is_prose_row(row, band) for row in rows)
     return prose <= 0.25 * len(rows)
 
@@ -94,7 +94,8 @@ def _is_row_of(row: list[Line], box: Rect) -> bool:
 def rule_less(runs: list[Line]) -> Iterator[Rect]:
     """Three or more rows, close together, each of three or more short texts or of a label and figures."""
     candidates = _outside_paragraphs([run for run in runs if run.upright])
-    seeds = [around(row) for row in chunk_rows(candidates, []) if _is_seed(row)]
+    plain = [run for row in text_rows(candidates) if _may_be_seed(row) for run in row]
+    seeds = [around(row) for row in chunk_rows(plain, []) if _is_seed(row)]
     if len(seeds) < 3:
         return
     size = candidates[len(candidates) // 2].size
@@ -108,14 +109,20 @@ def rule_less(runs: list[Line]) -> Iterator[Rect]:
         group = [seed] if seed else []
 
 
-def _is_seed(row: list[Line]) -> bool:
-    if (
-        len(row) < 2
-        or sum(bool(_MATH_FONT.search(chunk.font)) or "=" in chunk.text for chunk in row) > len(row) / 4
-    ):
+def _may_be_seed(row: list[Line]) -> bool:
+    """A quick test, which most lines of text and of mathematics fail."""
+    if len(row) == 1 and not row[0].text[-1].isdigit():
         return False
+    return math_share(row) <= 0.25
+
+
+def math_share(runs: list[Line]) -> float:
+    return sum("=" in run.text or bool(_MATH_FONT.search(run.font)) for run in runs) / len(runs)
+
+
+def _is_seed(row: list[Line]) -> bool:
     wide_gaps = len(split_at_gaps(row, across, 1.3 * row[0].size)) - 1
-    return (len(row) > 2 and wide_gaps > 1) or (is_number(row[-1].text) and (wide_gaps > 0 or len(row) > 2))
+    return wide_gaps > 1 or (is_number(row[-1].text) and (wide_gaps > 0 or len(row) > 2))
 
 
 def _goes_on(box: Rect, seed: Rect, runs: list[Line], size: float) -> bool:

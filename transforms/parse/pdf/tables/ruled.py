@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from itertools import groupby
 from typing import Any
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around, down, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, across, around, down, split_at_gaps
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import caption_type
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
@@ -34,12 +34,24 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
     filled = list({id(cell): cell for cell in cells.values() if cell.lines}.values())
     if not filled:
         return None
-    grid = grid_of(lattice.box, filled, 0)
+    grid = grid_of(lattice.box, [part for cell in filled for part in _divided(cell)], 0)
     roomy = sum(min(box.width, box.height) > 2 * SNAP for box in boxes)
     if len(filled) < _LEAST_FILLED * roomy and not _has_headers(grid):
         return None
     grid.header_rows = _header_rows(grid)
     return grid
+
+
+def _divided(cell: GridCell) -> list[GridCell]:
+    """A cell over several columns, with labels far apart in it, only lacks the rules between them."""
+    labels = split_at_gaps(cell.lines, across, 2 * cell.lines[0].size)
+    span, uneven = divmod(cell.column_span, len(labels))
+    if uneven or any(len(label[0].text) < 2 for label in labels):  # a Korean label may be spaced out
+        return [cell]
+    return [
+        GridCell(label, cell.row, cell.column + span * index, cell.row_span, span)
+        for index, label in enumerate(labels)
+    ]
 
 
 def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
