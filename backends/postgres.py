@@ -3,9 +3,11 @@
 import os
 from typing import Any
 
+import msgspec
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.json import set_json_dumps, set_json_loads
 
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
 
@@ -32,13 +34,15 @@ def connect(schema: str | None = None) -> psycopg.Connection[Any]:
             "keepalives_idle": 60,
         }
         connection = psycopg.connect(**{**defaults, **conninfo_to_dict(dsn), "client_encoding": "UTF8"})
-    except psycopg.ProgrammingError:
+    except (psycopg.ProgrammingError, UnicodeError):
         raise UsageError(
             "DOCBEAM_DSN is not a connection string. Write postgresql://user:password@host/name, "
             "with any special character in the password percent-encoded."
         ) from None
     except psycopg.Error as error:
         raise explain(error) from None
+    set_json_dumps(msgspec.json.encode, connection)
+    set_json_loads(msgspec.json.decode, connection)
     if schema:
         path = "SELECT set_config('search_path', %s || ', ' || current_setting('search_path'), false)"
         connection.execute(path, [sql.Identifier(schema).as_string()])
