@@ -24,9 +24,13 @@ from docbeam.schemas.errors import DocbeamError, Unavailable
 RETRY = DEFAULT_RETRY.with_delay(initial=0.25, maximum=8).with_timeout(30)
 
 
-@per_process
 def gcs_files() -> "GcsFiles":
-    if os.environ.get("STORAGE_EMULATOR_HOST"):
+    return _connect(os.environ.get("STORAGE_EMULATOR_HOST"))
+
+
+@per_process
+def _connect(emulator: str | None) -> "GcsFiles":
+    if emulator:
         return GcsFiles(storage.Client(project="emulated", credentials=AnonymousCredentials()))
     try:
         return GcsFiles(storage.Client(project=None))
@@ -37,12 +41,23 @@ def gcs_files() -> "GcsFiles":
         ) from None
 
 
+class _Refused(OSError, DocbeamError):
+    """Callers treat it as they would a local fault, and one that nobody catches is shown as it is."""
+
+    def __str__(self) -> str:
+        return f"{self.strerror}."
+
+
+class _Absent(_Refused, FileNotFoundError):
+    pass
+
+
 @contextmanager
 def _translated() -> Iterator[None]:
     try:
         yield
     except exceptions.NotFound:
-        raise FileNotFoundError(errno.ENOENT, "No such bucket or object in Cloud Storage") from None
+        raise _Absent(errno.ENOENT, "No such bucket or object in Cloud Storage; check the name") from None
     except (
         exceptions.RetryError,
         exceptions.ServerError,
@@ -53,9 +68,9 @@ def _translated() -> Iterator[None]:
     ):
         raise Unavailable("Cloud Storage cannot be reached. Check the network, and run again.") from None
     except (exceptions.Forbidden, exceptions.Unauthorized, GoogleAuthError):
-        raise PermissionError(errno.EACCES, "Cloud Storage denied access") from None
+        raise _Refused(errno.EACCES, "Cloud Storage denied access; check the account's roles") from None
     except (exceptions.GoogleAPICallError, ValueError):
-        raise OSError(errno.EINVAL, "Cloud Storage refused the bucket or object name") from None
+        raise _Refused(errno.EINVAL, "Cloud Storage refused the bucket or object name") from None
 
 
 class GcsFiles:
@@ -63,12 +78,12 @@ class GcsFiles:
         self._client = client
 
     def stat(self, location: str) -> FileInfo | None:
-        bucket, name = _split(location)
-        if not name or name.endswith("/"):
-            return None
-        with _translated():
-            blob = self._client.bucket(bucket).get_blob(name, retry=RETRY)
-        return _info(bucket, blob) if blob else None
+        with suppress(FileNotFoundError), _translated():
+            bucket, name = _split(location)
+            if name and not name.endswith("/"):
+                blob = self._client.bucket(bucket).get_blob(name, retry=RETRY)
+                return _info(bucket, blob) if blob else None
+        return None
 
     def is_folder(self, location: str) -> bool:
         with suppress(FileNotFoundError), _translated():
@@ -85,7 +100,8 @@ class GcsFiles:
         with _translated():
             listing = self._list(folder, delimiter="/")
             paths = [blob.name for blob in listing] + list(listing.prefixes)
-        return [path.rstrip("/").rpartition("/")[2] for path in paths]
+        # The console marks a folder with an empty object of the folder's own name.
+        return [path.rstrip("/").rpartition("/")[2] for path in paths if path != listing.prefix]
 
     @contextmanager
     def local_copy(self, location: str) -> Iterator[Path]:
@@ -131,6 +147,8 @@ class GcsFiles:
 
 def _split(location: str) -> tuple[str, str]:
     bucket, _, name = location.removeprefix("gs://").partition("/")
+    if not bucket:
+        raise _Absent(errno.ENOENT, "A gs:// URI needs the name of a bucket")
     return bucket, name
 
 
