@@ -26,23 +26,45 @@ class Request(Struct, frozen=True):
     confirmed: bool = False  # a mass deletion
     rebuild: bool = False
     force: Stage | None = None
+    watch: bool = False
+    subscription: str | None = None
+    detach: bool = False
+    documents: list[DocumentRef] = []  # ready-made, as uploads are; nothing else is then touched
 
     def validate(self, workspace: Workspace) -> None:
+        if self.documents:
+            return
         if self.only and (self.prune or self.rebuild):
             raise UsageError(
                 "--only touches single documents, so it goes with neither --prune nor --rebuild."
             )
-        if not (self.sources or self.only or self.rebuild):
+        if self.watch or self.subscription:
+            self._validate_endless()
+        elif not (self.sources or self.only or self.rebuild):
             raise UsageError("Name what to ingest: files, folders, patterns, --manifest FILE or --only ID.")
-        if not self.sources:
+        elif not self.sources:
             workspace.serving()  # the documents must then come from the index
+
+    def _validate_endless(self) -> None:
+        if self.only or self.rebuild or self.force or (self.watch and self.subscription):
+            raise UsageError(
+                "--watch and --subscription go neither together, nor with --only, --rebuild or --force."
+            )
+        if any(source.kind == "manifest" for source in self.sources) or not (
+            self.sources or self.subscription
+        ):
+            raise UsageError(
+                "--watch and --subscription follow folders, prefixes, files or globs, and no manifest."
+            )
 
     def refs(self, workspace: Workspace, counts: Counter[str]) -> Iterator[DocumentRef]:
         """With no source, a rebuild takes the documents that the index knows."""
         listed = (
             ref for source in self.sources for ref in list_source(source, workspace.settings.root, counts)
         )
-        if self.only:
+        if self.documents:
+            yield from self.documents
+        elif self.only:
             yield from _chosen(workspace, self.only, listed)
         elif self.sources:
             yield from listed

@@ -31,7 +31,7 @@ _BRACKETS = re.compile(r"\[P\d[P\d, ]*\]")
 _INSTRUCTIONS = (
     "Answer the question from the passages and pictures alone, in the language of the question. Use nothing "
     "else that you know. After each statement put the id of the passage that supports it in square brackets, "
-    "such as [P1], and list those ids in `citations`. If the passages hold no answer, set `answered` to false."
+    "such as [P1], and list those ids in `citations`. If the passages hold no answer, `answered` is false."
 )
 
 
@@ -99,7 +99,9 @@ def _passages(hits: list[Hit]) -> Iterator[tuple[Citation, dict[str, Any]]]:
         if characters > _MOST_CHARACTERS:
             return
         title = hit.paper_metadata.title
-        starts = [(each.page_no, each.start - hit.content_start) for each in hit.content_pages] or [(None, 0)]
+        starts: list[tuple[int | None, int]] = [
+            (each.page_no, each.start - hit.content_start) for each in hit.content_pages
+        ] or [(None, 0)]
         ends = [*(start for _, start in starts[1:]), len(hit.section_content)]
         for (page_no, start), end in zip(starts, ends, strict=True):
             count += 1

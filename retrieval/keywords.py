@@ -10,7 +10,10 @@ _ENGLISH = (
     "has|have|had|having|been|being|were|am|any|some|about|from|so|than|its|his|her|our|your|you|we|me|"
     "my|he|she|them|those|also|please"
 )
-_KOREAN_STEMS = "무엇|어떤|어떠|어떻|얼마|언제|어디|누구|누가|몇|설명[하해]|알려|대해|대하여|있는|있나|있습|있었|것|주세요|주십"
+_KOREAN_STEMS = (
+    "무엇|어떤|어떠|어떻|얼마|언제|어디|누구|누가|몇|설명[하해]|"
+    "알려|대해|대하여|있는|있나|있습|있었|것|주세요|주십"
+)
 _ASKING = re.compile(rf"\b(?:{_ENGLISH}|왜|대한|그리고|(?:{_KOREAN_STEMS})[가-힣]*)\b", re.IGNORECASE)
 
 

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from docbeam.backends.catalog import documents, generations
+from docbeam.backends.catalog import documents, generations, lookup
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.workspace import Workspace
 from docbeam.retrieval.hits import joined, title_of
@@ -15,7 +15,8 @@ from docbeam.schemas.text import canonical
 
 
 class NotFound(UsageError):
-    pass
+    def __init__(self, message: str = "The index holds no such document.") -> None:
+        super().__init__(message)
 
 
 class Replaced(UsageError):
@@ -27,7 +28,7 @@ def served(db: Connection, document_id: str, token: int | None = None) -> tuple[
     generation, document_id = generations.serving(db), canonical(document_id)
     stored = documents.load(db, generation.id, [document_id]).get(document_id) if generation else None
     if not generation or not stored:
-        raise NotFound("The index holds no such document.")
+        raise NotFound
     if token is not None and token != stored.token:
         raise Replaced("The document has changed since that search. Search again.")
     return generation.id, stored
@@ -36,8 +37,7 @@ def served(db: Connection, document_id: str, token: int | None = None) -> tuple[
 def whole_document(workspace: Workspace, document_id: str, token: int | None = None) -> Document:
     with workspace.catalog.reading() as db:
         generation, stored = served(db, document_id, token)
-        parsed = documents.parsed(db, generation, stored.document_id)
-    assert parsed is not None
+        text = lookup.text(db, generation, stored.document_id) or ""
     return Document(
         document_id=stored.document_id,
         token=stored.token,
@@ -46,7 +46,7 @@ def whole_document(workspace: Workspace, document_id: str, token: int | None = N
         media_type=stored.media_type,
         metadata=stored.metadata,
         extra=stored.extra,
-        text=parsed.text,
+        text=text,
     )
 
 

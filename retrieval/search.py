@@ -30,13 +30,13 @@ _ATTEMPTS = 4
 
 class _Wanted(NamedTuple):
     texts: list[str]  # the query, then its rewrites
-    count: int
+    hits: int
     filters: Filters
     one_per_document: bool
 
     @property
     def depth(self) -> int:
-        return max(_LEAST_DEPTH, 3 * self.count)
+        return max(_LEAST_DEPTH, 3 * self.hits)
 
 
 class Searcher:
@@ -135,7 +135,7 @@ class Searcher:
             ranking = [each for each in ranking if each.place[0] not in barred]
         if wanted.one_per_document:
             ranking = fusion.best_of_each_document(ranking)
-        return HitBuilder(self.workspace, db, generation.id).build(ranking, wanted.count, queries[0].keywords)
+        return HitBuilder(self.workspace, db, generation.id).build(ranking, wanted.hits, queries[0].keywords)
 
     def _generation(self) -> Generation:
         return self._pinned or self.workspace.serving()

@@ -206,6 +206,25 @@ run_documents = Table(
     Column("error_message", Text),
 )
 
+# Jobs that came over HTTP. They belong to no generation: each goes to the one that serves by then.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    _required("kind", Text),
+    Column("document_id", Text, nullable=False, index=True),
+    _required("ref", JSON),
+    Column("state", Text, nullable=False, index=True),
+    _required("attempts", Integer),
+    _required("worker", Text),
+    _required("lease_until", Double),
+    Column("error_code", Text),
+    Column("error_message", Text),
+    _required("created_at", Double),
+    _required("updated_at", Double),
+)
+
 run_counters = Table(
     "run_counters",
     metadata,

@@ -1,4 +1,4 @@
-"""What a search reads from the catalog. Every function joins the caller's snapshot."""
+"""What the query side reads from the catalog. Every function joins the caller's snapshot."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from sqlalchemy import JSON, Connection, Row, Select, Table, bindparam, column, 
 
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.documents import as_chunk
+from docbeam.backends.catalog.jobs import Job, as_job
 from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.search import Filters
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents, jobs, vectors
@@ -111,6 +112,20 @@ def segment(db: Connection, generation: int, document_id: str, index: int) -> Se
     )
     stored = db.scalar(query)
     return msgspec.convert(stored, Segment) if stored else None
+
+
+def text(db: Connection, generation: int, document_id: str) -> str | None:
+    query = select(documents.c.text).where(
+        documents.c.generation == generation, documents.c.document_id == document_id
+    )
+    found: str | None = db.scalar(query)
+    return found
+
+
+def listing(db: Connection, generation: int, state: str | None, after: str, limit: int) -> list[Job]:
+    wanted = jobs.c.state == state if state else jobs.c.state != "removed"
+    query = select(jobs).where(jobs.c.generation == generation, wanted, jobs.c.document_id > after)
+    return [as_job(row) for row in db.execute(query.order_by(jobs.c.document_id).limit(limit))]
 
 
 def _by_place(table: Table, query: Select[Any]) -> dict[str, Select[Any]]:

@@ -59,13 +59,14 @@ class Endpoint:
             too_late = time.monotonic() + state.upcoming_sleep >= deadline
             return too_late or state.attempt_number >= self._settings.attempts
 
-        return Retrying(
+        result: T = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, ModelError) and error.pause is not None),
             wait=_pause,
             stop=spent,
             sleep=interrupt.sleep,
             reraise=True,
         )(self._attempt, path, msgspec.json.encode(body), reply, deadline)
+        return result
 
     def error(self, problem: str, **details: Any) -> ModelError:
         return ModelError(f"{self._name} {problem}", **details)

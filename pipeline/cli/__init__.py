@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from docbeam.pipeline.cli import evaluate, index, ingest, parse, search, stored
+from docbeam.pipeline.cli import evaluate, index, ingest, parse, search, serve, stored
 from docbeam.pipeline.cli.common import Commands, say
 from docbeam.schemas.errors import DocbeamError, UsageError
 
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         allow_abbrev=False,
     )
     commands = Commands(parser)
-    for module in (ingest, parse, search, stored, index, evaluate):
+    for module in (ingest, parse, search, stored, index, evaluate, serve):
         module.register(commands)
     _quieten_libraries()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -24,9 +24,8 @@ def _evaluate(options: Options) -> int:
         show(
             "\n".join(f"{name:10} {value:.4f}" for name, value in scores.items() if isinstance(value, float))
         )
-        show(
-            f"{scores['queries']:,} queries on {plural(scores['documents'], 'document')} in {scores['output']}."
-        )
+        size = f"{scores['queries']:,} queries on {plural(scores['documents'], 'document')}"
+        show(f"{size} in {scores['output']}.")
     for reason in scores["skipped"]:
         say(f"docbeam: {reason}")
     if scores["failed"]:

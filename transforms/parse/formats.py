@@ -53,7 +53,7 @@ def read_draft(
     if not path.exists():
         raise missing()
     check_size(path.stat().st_size, limits)
-    _check_content(path, media_type)
+    check_content(path, media_type)
     # Each reader is imported on first use, so that a child loads only the libraries that it needs.
     if media_type == PDF:
         from docbeam.transforms.parse.pdf import read_pdf
@@ -114,7 +114,7 @@ def check_size(size: int, limits: Limits) -> None:
         )
 
 
-def _check_content(path: Path, media_type: str) -> None:
+def check_content(path: Path, media_type: str) -> None:
     expected, found = _KINDS[media_type], sniff.kind_of(path)
     if found == sniff.BLANK:
         raise no_text()

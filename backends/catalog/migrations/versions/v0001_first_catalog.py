@@ -211,5 +211,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("generation", "document_id", "position"),
     )
     op.create_index(op.f("ix_document_units_vector_key"), "document_units", ["vector_key"])
+    op.create_table(
+        "uploads",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("ref", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=False),
+        sa.Column("lease_until", sa.Double(), nullable=False),
+        sa.Column("error_code", sa.Text()),
+        sa.Column("error_message", sa.Text()),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index(op.f("ix_uploads_document_id"), "uploads", ["document_id"])
+    op.create_index(op.f("ix_uploads_state"), "uploads", ["state"])
     state = sa.table("catalog_state", sa.column("uid"), sa.column("revision"))
     op.execute(state.insert().values(uid=secrets.token_hex(4), revision=0))

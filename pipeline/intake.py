@@ -1,0 +1,90 @@
+"""What the HTTP API needs from the indexing side: it accepts files, and deletes and draws documents."""
+
+import hashlib
+import re
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from docbeam.backends.catalog import uploads
+from docbeam.backends.catalog.documents import StoredDocument
+from docbeam.backends.catalog.uploads import Upload
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline.upload_worker import UPLOADS, UploadWorker
+from docbeam.retrieval.reader import NotFound, Replaced
+from docbeam.schemas.errors import DocumentError, ErrorCode, UsageError
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.text import canonical
+from docbeam.transforms import identity
+from docbeam.transforms.parse.formats import check_content, check_size, media_type_of
+from docbeam.transforms.parse.page_picture import draw_page
+from docbeam.transforms.sandbox import run_isolated
+from docbeam.transforms.source_file import SourceFile
+
+_LONGEST_NAME = 200  # bytes
+_PAGE_PIXELS = 1600
+
+
+class Intake:
+    def __init__(self, workspace: Workspace, worker: UploadWorker) -> None:
+        self._workspace, self._worker = workspace, worker
+
+    def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload:
+        """Without an id, two files are one document only if both name and content agree."""
+        name = _plain_name(name)
+        media_type_of(name, None)  # the extension must say what it is
+        check_size(file.stat().st_size, self._workspace.settings.limits)
+        try:
+            check_content(file, media_type_of(name, content_type))
+        except DocumentError as error:
+            if error.code == ErrorCode.PARSE_FAILED:
+                raise DocumentError(ErrorCode.UNSUPPORTED_FORMAT, error.message) from None
+            raise
+        if document_id:
+            document_id = identity.given_id(document_id)
+        else:
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            document_id = identity.document_id(f"{UPLOADS}/{digest}/{name}", None)
+        job_id = uploads.new_id()
+        stored = f"{UPLOADS}/{job_id}/{name}"
+        self._workspace.write(stored, file)
+        return self._queue(
+            job_id, "upload", DocumentRef(document_id, f"{self._workspace.output}/{stored}", given_id=True)
+        )
+
+    def reindex(self, document_id: str) -> Upload:
+        if (job := self._worker.job_of(document_id)) is None:
+            raise NotFound
+        return self._queue(uploads.new_id(), "reindex", job.ref)
+
+    def delete(self, document_id: str) -> None:
+        waiting = uploads.cancel(self._workspace.catalog, document_id)
+        if not self._worker.remove(document_id) and not waiting:
+            raise NotFound
+
+    def draw_page(self, document: StoredDocument, page_no: int) -> bytes:
+        """From the source, and only while that is still the content that was indexed."""
+        job, limits = self._worker.job_of(document.document_id), self._workspace.settings.limits
+        ref = DocumentRef(document.document_id, document.source)
+        if job and job.ref.source == ref.source:
+            ref = replace(ref, stamp=job.stamp, content_hash=job.content_hash)
+        with SourceFile(ref, limits) as source:
+            source.look()
+            if source.content_hash() != document.content_hash:
+                raise Replaced("The file has changed since it was indexed. Index it again to see its pages.")
+            return run_isolated(limits, draw_page, source.path(), page_no, _PAGE_PIXELS)
+
+    def _queue(self, job_id: str, kind: uploads.Kind, ref: DocumentRef) -> Upload:
+        job = uploads.add(self._workspace.catalog, job_id, kind, ref)
+        self._worker.wake()
+        return job
+
+
+def _plain_name(name: str) -> str:
+    """The last part of what the client sent, cut to a length that file systems take."""
+    name = re.split(r"[/\\]", canonical(name))[-1]
+    path = PurePosixPath("".join(filter(str.isprintable, name)).strip())
+    if not path.stem:
+        raise UsageError("The file needs a name, such as report.pdf.")
+    return path.stem.encode()[:_LONGEST_NAME].decode(errors="ignore") + path.suffix[:20]

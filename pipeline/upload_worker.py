@@ -1,0 +1,161 @@
+"""Takes queued uploads through the same graph as any other ingest."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec.structs import replace
+
+from docbeam.backends import interrupt
+from docbeam.backends.catalog import documents, generations, jobs, uploads
+from docbeam.backends.catalog.jobs import Job
+from docbeam.backends.catalog.uploads import Upload
+from docbeam.backends.profile import Choices
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline import ingest
+from docbeam.pipeline.request import Request
+from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.settings import STICKY, Stage
+
+UPLOADS = "uploads"
+
+_BATCH = 20
+_CUT_SHORT = "Indexing was cut short at each attempt. See the server's log, then upload the file again."
+
+log = logging.getLogger(__name__)
+
+
+class UploadWorker:
+    def __init__(self, workspace: Workspace, choices: Choices) -> None:
+        self._workspace, self._choices = workspace, choices
+        self._woken, self._stopping = threading.Event(), threading.Event()
+
+    @contextmanager
+    def polling(self) -> Iterator[None]:
+        """On the way out, a job under way is stopped and goes back in the queue."""
+        thread = threading.Thread(target=self._poll, name="docbeam-uploads", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            self.wake()
+            with interrupt.stopping():
+                thread.join()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def work(self) -> bool:
+        """Take one batch. False if there is none."""
+        catalog, settings = self._workspace.catalog, self._workspace.settings.jobs
+        batch = uploads.take(catalog, _BATCH, settings.lease_seconds) if uploads.any_open(catalog) else []
+        try:
+            self._index(
+                [job for job in batch if job.state == "running" and job.attempts <= settings.attempts]
+            )
+            for job in batch:
+                self._close(job)
+        except Exception as error:
+            stopped = self._stopping.is_set()
+            for job in batch:
+                if job.attempts >= settings.attempts and not stopped:
+                    uploads.finish(catalog, job.id, "failed", *_explain(error))
+                uploads.release(catalog, job, counted=not stopped)
+            raise
+        return bool(batch)
+
+    def remove(self, document_id: str) -> bool:
+        """Whether the index knew the document."""
+        if known := self.job_of(document_id) is not None:
+            with self._open() as workspace:
+                ingest.remove(workspace, [document_id])
+        self._delete_files(document_id)
+        return known
+
+    def job_of(self, document_id: str) -> Job | None:
+        with self._workspace.catalog.reading() as db:
+            serving = generations.serving(db)
+            job = jobs.load(db, serving.id, [document_id]).get(document_id) if serving else None
+        return job if job and job.state != "removed" else None
+
+    def _poll(self) -> None:
+        pause = self._workspace.settings.serve.poll_seconds
+        while not self._stopping.is_set():
+            self._woken.clear()
+            try:
+                if not self.work():
+                    self._woken.wait(pause)
+            except Exception as error:
+                if not self._stopping.is_set():
+                    log.error(
+                        "Uploads wait: %s", error, exc_info=not isinstance(error, DocbeamError | OSError)
+                    )
+                    self._stopping.wait(pause)
+
+    def _index(self, batch: list[Upload]) -> None:
+        if not batch:
+            return
+        refs = [self._current_ref(job) for job in batch]
+        with self._open() as workspace:
+            force: Stage | None = "parse" if batch[0].kind == "reindex" else None
+            report = ingest.ingest(workspace, Request(documents=refs, force=force))
+        if report.errors:
+            raise Unavailable(report.errors[0])
+        failures = {failure.document_id: failure for failure in report.failures}
+        for job in batch:
+            if failure := failures.get(job.ref.document_id):
+                uploads.finish(self._workspace.catalog, job.id, "failed", failure.code, failure.message)
+            else:
+                uploads.finish(self._workspace.catalog, job.id, "done")
+
+    def _current_ref(self, job: Upload) -> DocumentRef:
+        """A newer upload may have been ahead of a re-index in the queue."""
+        known = self.job_of(job.ref.document_id) if job.kind == "reindex" else None
+        return known.ref if known else job.ref
+
+    def _close(self, job: Upload) -> None:
+        catalog = self._workspace.catalog
+        # Still running here means that it was taken once too often, by servers that died.
+        uploads.finish(catalog, job.id, "failed", ErrorCode.INTERRUPTED, _CUT_SHORT)
+        now = uploads.load(catalog, job.id)
+        if now and now.state == "cancelling":
+            self.remove(job.ref.document_id)
+            uploads.finish(catalog, job.id, "cancelled")
+        with suppress(OSError, Unavailable):  # the document's next job tries again
+            self._delete_files(job.ref.document_id)
+
+    def _delete_files(self, document_id: str) -> None:
+        """Those of its ended uploads that are neither served nor the latest attempt."""
+        workspace = self._workspace
+        with workspace.catalog.reading() as db:
+            ended = [job for job in uploads.of_document(db, document_id) if job.state not in uploads.OPEN]
+            serving = generations.serving(db)
+            served = documents.load(db, serving.id, [document_id]).values() if serving else []
+            latest = jobs.load(db, serving.id, [document_id]).values() if serving else []
+        needed = {each.source for each in served} | {
+            job.ref.source for job in latest if job.state != "removed"
+        }
+        for job in ended:
+            if job.kind == "upload" and job.ref.source not in needed:
+                workspace.files.delete(f"{workspace.output}/{UPLOADS}/{job.id}")
+
+    def _open(self) -> Workspace:
+        """Anew for each run. After a promotion the new generation's settings hold, not the server's."""
+        workspace = Workspace.open(self._workspace.output, self._choices, must_exist=False)
+        now, then = workspace.opened_on, self._workspace.opened_on
+        if now and (not then or now.id != then.id):
+            workspace.settings = replace(
+                workspace.settings, **{key: getattr(now.settings, key) for key in STICKY}
+            )
+        return workspace
+
+
+def _explain(error: Exception) -> tuple[ErrorCode, str]:
+    if isinstance(error, DocumentError):
+        return error.code, error.message
+    if isinstance(error, Unavailable):
+        return ErrorCode.STORE_UNAVAILABLE, str(error)
+    return ErrorCode.INTERRUPTED, str(error) if isinstance(error, DocbeamError) else _CUT_SHORT

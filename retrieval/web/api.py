@@ -1,0 +1,214 @@
+"""The operations of the HTTP API. Their docstrings and types make the OpenAPI document."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from msgspec.structs import asdict
+
+from docbeam.backends.catalog import documents, generations, jobs, lookup, surveys, uploads
+from docbeam.backends.catalog.documents import StoredDocument
+from docbeam.backends.catalog.uploads import Upload
+from docbeam.backends.workspace import NoIndex
+from docbeam.retrieval import reader
+from docbeam.retrieval.answer import answer
+from docbeam.retrieval.hits import PICTURE_TYPES, asset_location
+from docbeam.retrieval.index import Index
+from docbeam.retrieval.reader import NotFound
+from docbeam.retrieval.results import Answer, SearchResult, Section
+from docbeam.retrieval.web import messages, public
+from docbeam.retrieval.web.messages import DocumentDetails, DocumentList, JobList, JobStatus
+from docbeam.schemas.text import canonical
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Intake(Protocol):
+    """What needs the indexing side, which this package does not import."""
+
+    def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload: ...
+
+    def reindex(self, document_id: str) -> Upload: ...
+
+    def delete(self, document_id: str) -> None: ...
+
+    def draw_page(self, document: StoredDocument, page_no: int) -> bytes: ...
+
+
+class Received(NamedTuple):
+    """A file from a multipart form."""
+
+    file: Path
+    name: str
+    content_type: str | None
+    document_id: str | None
+
+
+class Picture(NamedTuple):
+    content: bytes
+    media_type: str
+
+
+class Operation(NamedTuple):
+    method: str
+    path: str
+    status: int
+    function: Callable[..., Any]  # takes the path's parameters, and `request` if it has one
+
+
+OPERATIONS: list[Operation] = []
+
+
+def _at(method: str, path: str, status: int = 200) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        OPERATIONS.append(Operation(method, path, status, function))
+        return function
+
+    return register
+
+
+class Api:
+    def __init__(self, index: Index, intake: Intake) -> None:
+        self.workspace = index.workspace
+        self._index, self._intake = index, intake
+        self._catalog, self._output = index.workspace.catalog, index.workspace.output
+
+    @_at("GET", "/health")
+    def health(self) -> messages.Health:
+        """Whether the server can reach its catalog. It needs no token."""
+        generations.uid(self._catalog)
+        return messages.Health(ok=True)
+
+    @_at("GET", "/status")
+    def status(self) -> messages.Status:
+        """What the index holds."""
+        with self._catalog.reading() as db:
+            serving = generations.serving(db)
+            totals = documents.totals(db, serving.id if serving else 0)
+            failed = surveys.states(db, serving.id).get("failed", 0) if serving else 0
+        settings = self.workspace.settings
+        return messages.Status(
+            totals["documents"], totals["chunks"], failed, bool(settings.chat.model), settings.serve.upload_mb
+        )
+
+    @_at("GET", "/search")
+    @_at("POST", "/search")
+    def search(self, request: messages.SearchRequest) -> SearchResult:
+        """Find the passages that match a query."""
+        options = {"chat": request.chat, "one_per_document": request.one_per_document}
+        return public.search_result(self._search(request.query, request.k, request, **options))
+
+    @_at("POST", "/ask")
+    def ask(self, request: messages.AskRequest) -> Answer:
+        """Answer a question from the hits alone, with citations."""
+        found = self._search(request.question, request.k, request)
+        return public.answer(answer(found, self.workspace.settings.chat))
+
+    @_at("POST", "/documents", 202)
+    def upload(self, request: Received) -> JobStatus:
+        """Upload a PDF, DOCX, TXT or Markdown file. With the id of a document, it replaces that one."""
+        return public.job_status(self._intake.upload(*request), self._output)
+
+    @_at("GET", "/documents")
+    def list_documents(self, request: messages.ListRequest) -> DocumentList:
+        """The documents in the order of their ids, failed ones included."""
+        with self._catalog.reading() as db:
+            if not (serving := generations.serving(db)):
+                return DocumentList([], None)
+            found = lookup.listing(db, serving.id, request.state, request.after, request.limit + 1)
+            page = found[: request.limit]
+            stored = documents.load(db, serving.id, [job.document_id for job in page])
+        listed = [public.document_status(job, stored.get(job.document_id), self._output) for job in page]
+        return DocumentList(listed, page[-1].document_id if len(found) > len(page) else None)
+
+    @_at("GET", "/documents/{document_id}")
+    def show(self, document_id: str) -> DocumentDetails:
+        """One document's state, metadata and whole text."""
+        with self._catalog.reading() as db:
+            serving = generations.serving(db)
+            job = jobs.load(db, serving.id, [document_id]).get(document_id) if serving else None
+            if not serving or not job or job.state == "removed":
+                raise NotFound
+            stored = documents.load(db, serving.id, [document_id]).get(document_id)
+            text = lookup.text(db, serving.id, document_id)
+        status = asdict(public.document_status(job, stored, self._output))
+        if stored:
+            status |= {key: getattr(stored, key) for key in ("token", "media_type", "metadata", "extra")}
+        return DocumentDetails(**status, text=text)
+
+    @_at("DELETE", "/documents/{document_id}")
+    def delete(self, document_id: str) -> messages.Removed:
+        """Take a document out of the index, and cancel its jobs. Only an uploaded file is itself deleted."""
+        self._intake.delete(document_id)
+        return messages.Removed(document_id)
+
+    @_at("POST", "/documents/{document_id}/reindex", 202)
+    def reindex(self, document_id: str) -> JobStatus:
+        """Read, chunk and embed a document again."""
+        return public.job_status(self._intake.reindex(document_id), self._output)
+
+    @_at("GET", "/documents/{document_id}/section")
+    def section(self, document_id: str, request: messages.SectionRequest) -> Section:
+        """The whole section that holds a chunk, or one near it."""
+        return reader.section(self.workspace, document_id, request.chunk_index, request.step, request.token)
+
+    @_at("GET", "/documents/{document_id}/highlight")
+    def highlight(self, document_id: str, request: messages.HighlightRequest) -> messages.Highlight:
+        """Where a chunk of a PDF stands on its page."""
+        with self._catalog.reading() as db:
+            generation, stored = reader.served(db, document_id, request.token)
+            place = (document_id, min(request.chunk_index, stored.chunk_count))
+            chunk = lookup.chunks(db, generation, [place]).get(place)
+            segment = chunk and lookup.segment(db, generation, document_id, chunk.segment_index)
+        if not (chunk and segment and segment.page_no and segment.page_size):
+            raise NotFound("The document has no such chunk on a page.")
+        within = (block for block in segment.blocks if block.start < chunk.end and block.end > chunk.start)
+        return messages.Highlight(
+            segment.page_no, *segment.page_size, [block.box for block in within if block.box]
+        )
+
+    @_at("GET", "/documents/{document_id}/pages/{page_no}")
+    def page(self, document_id: str, page_no: str, request: messages.Versioned) -> Picture:
+        """A page of a PDF, from 1, as a picture."""
+        stored = self._stored(document_id, request.token)
+        number = int(page_no) if page_no.isdecimal() and len(page_no) < 10 else 0
+        if stored.media_type != "application/pdf" or not 1 <= number <= stored.segment_count:
+            raise NotFound("The document has no such page.")
+        return Picture(self._intake.draw_page(stored, number), "image/png")
+
+    @_at("GET", "/documents/{document_id}/images/{asset_id}")
+    def image(self, document_id: str, asset_id: str, request: messages.Versioned) -> Picture:
+        """The picture of a figure or a table. Hits link here."""
+        stored = self._stored(document_id, request.token)
+        path = next((asset.image_path for asset in stored.assets if asset.id == asset_id), None) or ""
+        if media_type := PICTURE_TYPES.get(path.rpartition(".")[2].lower()):
+            with suppress(FileNotFoundError):
+                return Picture(
+                    self.workspace.files.read(asset_location(self._output, stored, path)), media_type
+                )
+        raise NotFound("The document has no such picture that a browser can show.")
+
+    @_at("GET", "/jobs")
+    def list_jobs(self, request: messages.JobsRequest) -> JobList:
+        """The latest upload and re-index jobs, newest first."""
+        return JobList(
+            [public.job_status(job, self._output) for job in uploads.recent(self._catalog, request.limit)]
+        )
+
+    @_at("GET", "/jobs/{job_id}")
+    def job(self, job_id: str) -> JobStatus:
+        """How a job stands. It has ended once it is done, failed or cancelled."""
+        if (job := uploads.load(self._catalog, job_id)) is None:
+            raise NotFound("There is no such job.")
+        return public.job_status(job, self._output)
+
+    def _search(self, text: str, k: int, request: messages.Narrowed, **options: bool) -> SearchResult:
+        try:
+            return self._index.search(text, k, filters=request.filters(), rerank=request.rerank, **options)
+        except NoIndex:
+            return SearchResult(canonical(text), [])
+
+    def _stored(self, document_id: str, token: int | None) -> StoredDocument:
+        with self._catalog.reading() as db:
+            return reader.served(db, document_id, token)[1]

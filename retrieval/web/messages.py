@@ -1,0 +1,148 @@
+"""What the HTTP API takes and gives, besides the results of a search."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from docbeam.backends.catalog.uploads import Kind, State
+from docbeam.schemas.document import Box, Metadata
+from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.search import MOST_HITS, Filters, Year
+
+Count = Annotated[int, Meta(ge=1, le=MOST_HITS)]
+Natural = Annotated[int, Meta(ge=0, le=2**62)]
+
+
+class Query(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Narrowed(Query, kw_only=True):
+    rerank: bool = False
+    documents: Annotated[list[str], Meta(max_length=1000, description="Only these ids.")] = []
+    year_from: Year | None = None
+    year_to: Year | None = None
+    author: Annotated[str | None, Meta(description="Part of an author's name.")] = None
+    source: Annotated[str | None, Meta(description="Part of the file's name.")] = None
+
+    def filters(self) -> Filters:
+        return Filters(
+            tuple(self.documents), self.year_from, self.year_to, self.author, self.source, names_only=True
+        )
+
+
+class SearchRequest(Narrowed):
+    query: str
+    k: Count = 10
+    chat: Annotated[bool, Meta(description="Use the chat model, if one is set.")] = True
+    one_per_document: bool = False
+
+
+class AskRequest(Narrowed):
+    question: str
+    k: Count = 5
+
+
+class ListRequest(Query):
+    after: Annotated[str, Meta(description="The `next` of the page before.")] = ""
+    limit: Count = 100
+    state: Literal["running", "done", "failed"] | None = None
+
+
+class JobsRequest(Query):
+    limit: Count = 100
+
+
+class Versioned(Query, kw_only=True):
+    token: Annotated[Natural | None, Meta(description="A hit's; gives 409 if the document has changed.")] = (
+        None
+    )
+
+
+class SectionRequest(Versioned):
+    chunk_index: Natural
+    step: Annotated[int, Meta(description="-1 for the section before, 1 for the one after.")] = 0
+
+
+class HighlightRequest(Versioned):
+    chunk_index: Natural
+
+
+class Highlight(Struct):
+    """In points from the page's top left corner."""
+
+    page_no: int
+    width: float
+    height: float
+    boxes: list[Box]
+
+
+class Problem(Struct):
+    code: str
+    message: str
+
+
+class Failure(Struct):
+    error: Problem
+
+
+class JobStatus(Struct):
+    job_id: str
+    kind: Kind
+    document_id: str
+    source: str
+    state: State
+    code: ErrorCode | None
+    message: str | None
+    retryable: bool | None
+    attempts: int
+    created_at: float
+    updated_at: float
+
+
+class JobList(Struct):
+    jobs: list[JobStatus]
+
+
+class DocumentStatus(Struct):
+    document_id: str
+    source: str
+    title: str
+    state: str
+    searchable: bool  # an older version may be, while the latest has failed
+    code: ErrorCode | None
+    message: str | None
+    chunks: int
+    unread_pages: list[int]
+    updated_at: float
+
+
+class DocumentDetails(DocumentStatus):
+    """The rest is null unless it is searchable."""
+
+    token: int | None = None
+    media_type: str | None = None
+    metadata: Metadata | None = None
+    extra: dict[str, Any] | None = None
+    text: str | None = None
+
+
+class DocumentList(Struct):
+    documents: list[DocumentStatus]
+    next: str | None
+
+
+class Removed(Struct):
+    removed: str
+
+
+class Status(Struct):
+    documents: int
+    chunks: int
+    failed: int
+    has_chat_model: bool
+    upload_mb: int
+
+
+class Health(Struct):
+    ok: bool
