@@ -48,9 +48,12 @@ setup(
         "tenacity>=9",
         "tokenizers>=1.0,<1.1",
         "tqdm>=4.66",
+        "watchfiles>=1",
         "urllib3>=2.2",
     ],
     extras_require={
+        "dask": ["apache-beam[dask]>=2.79,<3"],
+        "gcp": ["apache-beam[gcp]>=2.79,<3", "wheel>=0.45"],
         "qdrant": ["qdrant-client>=1.16,<2"],
         "serve": ["python-multipart>=0.0.18", "starlette>=1,<2", "uvicorn>=0.34"],
         "test": [

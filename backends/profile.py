@@ -27,8 +27,9 @@ class Choices:
         """A table in the profile replaces the stored one whole, so deleting a line restores its default."""
         tables = {key: stored[key] for key in STICKY if key in stored} | self._tables
         flat = dict(flatten(tables)) | self._overrides
-        if isinstance(flat.get("stores"), str):
-            flat["stores"] = [name.strip() for name in flat["stores"].split(",")]
+        for key in ("stores", "cluster.secrets"):
+            if isinstance(flat.get(key), str):
+                flat[key] = [item.strip() for item in flat[key].split(",") if item.strip()]
         try:
             return msgspec.convert(_nest(flat), Settings, strict=False)
         except msgspec.ValidationError as error:

@@ -13,6 +13,7 @@ from docbeam.backends.catalog.upgrade import stored_revision, upgrade
 from docbeam.backends.files import files_at, is_remote, locate
 from docbeam.backends.files.local import path_of
 from docbeam.backends.profile import Choices
+from docbeam.backends.secrets import load_secrets
 from docbeam.backends.stores import open_store
 from docbeam.backends.stores.base import SearchIndex, SearchStore
 from docbeam.schemas.errors import DocbeamError, UsageError
@@ -35,7 +36,8 @@ class NoIndex(DocbeamError):
 
 class Workspace:
     def __init__(self, output: str, settings: Settings) -> None:
-        """Connects to nothing yet. `Workspace.open` is the way in for all but a run's own workers."""
+        """Connects to no store yet. `Workspace.open` is the way in for all but a run's own workers."""
+        load_secrets(settings.cluster.secrets)
         self.output = output
         self.settings = settings
         self.opened_on: Generation | None = None  # the one whose settings stuck

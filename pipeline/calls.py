@@ -10,10 +10,11 @@ from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
 from docbeam.pipeline import ingest as ingesting
 from docbeam.pipeline import session
+from docbeam.pipeline.launch import Call, launch
 from docbeam.pipeline.parsing import Parsed, parse_sources
-from docbeam.pipeline.progress import Progress
 from docbeam.pipeline.report import Report
 from docbeam.pipeline.request import Request
+from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import Run
 from docbeam.schemas.settings import Stage
 from docbeam.transforms.sources import resolve_sources
@@ -32,14 +33,21 @@ def ingest(
     yes: bool = False,
     rebuild: bool = False,
     force: Stage | None = None,
+    watch: bool = False,
     beam_arguments: Sequence[str] = (),
     progress: bool = False,
 ) -> Report:
     """As `docbeam ingest`. `settings` takes the keys of `--set`, such as `{"chunk.size": 800}`."""
-    named = resolve_sources(sources, [manifest] if manifest else [])
-    request = Request(named, [only] if only else [], prune, yes, rebuild, force)
-    with Workspace.open(output, Choices(profile, settings), must_exist=False) as workspace:
-        return ingesting.ingest(workspace, request, beam_arguments, Progress(progress))
+    request = Request(
+        only=[only] if only else [], prune=prune, confirmed=yes, rebuild=rebuild, force=force, watch=watch
+    )
+    manifests = [manifest] if manifest else []
+    report = launch(
+        Call(sources, manifests, output, Choices(profile, settings), request, beam_arguments), progress
+    )
+    if not isinstance(report, Report):
+        raise UsageError("These Beam options only build a job, which gives no report. Use `docbeam ingest`.")
+    return report
 
 
 def remove(*document_ids: str, output: Location = DEFAULT_OUTPUT) -> None:

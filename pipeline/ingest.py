@@ -4,19 +4,21 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec import convert
 from msgspec.structs import asdict
 
 from docbeam.backends.catalog import generations, runs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import checks, promotion, prune, session, waves
+from docbeam.pipeline.engines import open_engine
 from docbeam.pipeline.progress import Progress
 from docbeam.pipeline.report import FINAL_REPORT, Report, ReportWarning, gather
 from docbeam.pipeline.request import Request, batched, find_job
-from docbeam.schemas.errors import UsageError
+from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.jobs import Outcome, Run
 from docbeam.transforms import plan, write
-from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
+from docbeam.transforms.worker import EMBEDDED, FINISHED, GRAPH_DONE, Worker
 
 
 def ingest(
@@ -32,12 +34,14 @@ def ingest(
         counts: Counter[str] = Counter()
         pending = sum(len(plan.plan(worker, refs)) for refs in batched(request.refs(workspace, counts), 1000))
         worker.count(counts)
-        progress = progress or Progress()
-        progress.start(pending, lambda: (worker.seen[FINISHED], worker.seen[EMBEDDED]))
-        try:
-            waves.work_off(worker, beam_arguments, progress)
-        finally:
-            progress.close()
+        bar = progress or Progress()
+
+        def tick() -> None:
+            bar.show(worker.seen[FINISHED], pending, worker.seen[EMBEDDED])
+
+        if pending:
+            with open_engine(worker, beam_arguments) as engine, bar:
+                waves.work_off(worker, engine, tick)
         return conclude(worker, request, started_at)
 
 
@@ -52,6 +56,8 @@ def begin(workspace: Workspace, request: Request, **flags: bool) -> Run:
     if request.rebuild and workspace.settings.rebuild.queries_path:
         checks.read_queries(workspace.settings.rebuild.queries_path)  # fail now, not after hours of work
     generation = session.target_generation(workspace, rebuild=request.rebuild)
+    if generation.state == "building" and (request.watch or request.subscription):
+        raise UsageError("The stores changed. Run one plain ingest with them before you follow changes.")
     run = session.new_run(
         workspace, generation, force=request.force, retry_failures=bool(request.only), **flags
     )
@@ -61,14 +67,18 @@ def begin(workspace: Workspace, request: Request, **flags: bool) -> Run:
     return run
 
 
-def conclude(worker: Worker, request: Request, started_at: float) -> Report:
+def conclude(worker: Worker, request: Request, started_at: float, *, complete: bool = True) -> Report:
     """What follows the graph. It needs only the catalog, so it may come long after a detached job."""
     run, workspace = worker.run, worker.workspace
     worker.save_counts()
-    gone, refusal = _prune(worker, request)
+    # A stream or a watch removes documents as they go, and lists no whole source to compare with.
+    listed_all = complete and not (request.only or request.subscription or request.watch)
+    gone, refusal = _prune(worker, request) if listed_all else (0, None)
     session.wind_down(worker)
     report = gather(worker, started_at)
     report.documents.gone = gone
+    if not complete:
+        report.errors.append("The job was abandoned. The same `docbeam ingest` command resumes it.")
     if refusal:
         report.errors.append(f"Nothing was pruned: {refusal}.")
     if run.generation.state == "building":
@@ -78,6 +88,26 @@ def conclude(worker: Worker, request: Request, started_at: float) -> Report:
     report.seconds = round(time.time() - started_at, 2)
     workspace.write_json(FINAL_REPORT, report)
     runs.mark_reported(worker.catalog, run.id, run.generation.id)
+    return report
+
+
+def finish(workspace: Workspace, run_id: str | None = None, *, abandon: bool = False) -> Report:
+    """End a detached run: prune, promote and report. `abandon` is for a job that will never be done."""
+    detached = [each for each in runs.recent(workspace.catalog) if each.state == "detached"]
+    record = next((each for each in detached if run_id in (None, each.id)), None)
+    if record is None:
+        raise UsageError("There is no such detached run. `docbeam status` shows the runs in progress.")
+    run, request = convert(record.config["run"], Run), convert(record.config["scope"], Request)
+    done = GRAPH_DONE in runs.counters(workspace.catalog, run.id)
+    if not (done or abandon):
+        raise DocbeamError(
+            f"The job of run {run.id} has not ended. "
+            "If it failed, was cancelled or was a stream, add --abandon."
+        )
+    report = conclude(
+        Worker(run, workspace), request, record.started_at, complete=done or bool(request.subscription)
+    )
+    runs.end(workspace.catalog, run.id, "finished" if done else "stopped")
     return report
 
 
@@ -94,8 +124,6 @@ def remove(workspace: Workspace, names: Sequence[str]) -> list[Outcome]:
 def _prune(worker: Worker, request: Request) -> tuple[int, str | None]:
     """How many documents are gone yet stay in the index, and why, if pruning was asked for."""
     run, catalog = worker.run, worker.catalog
-    if request.only:
-        return 0, None
     # A rebuild must also know what the old generation serves, or promotion would carry it over.
     found = {
         job.document_id: job

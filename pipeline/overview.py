@@ -9,6 +9,7 @@ from docbeam.backends.catalog import documents, generations, jobs, runs, surveys
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.request import find_job
 from docbeam.schemas.index import Generation
+from docbeam.transforms.worker import GRAPH_DONE
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
@@ -18,7 +19,12 @@ def status(workspace: Workspace) -> dict[str, Any]:
         failures = [describe_job(job) for job in surveys.in_state(db, serving.id, "failed")]
         recent = runs.recent(db)
         live = [
-            {"run_id": run.id, "state": run.state, "documents": runs.statuses(db, run.id)}
+            {
+                "run_id": run.id,
+                "state": run.state,
+                "documents": runs.statuses(db, run.id),
+                "job_done": GRAPH_DONE in runs.counters(db, run.id),
+            }
             for run in recent
             if run.is_live
         ]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from docbeam.backends.catalog import generations, runs, surveys
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import checks, session, waves
-from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.engines import LocalEngine
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation
 from docbeam.schemas.jobs import DocumentRef
@@ -94,7 +94,7 @@ def point_aliases(workspace: Workspace, *, take_over: bool = False) -> list[str]
 
 
 def _catch_up(worker: Worker, serving: Generation) -> None:
-    waves.run_waves(worker, _behind(worker, serving), (), Progress())
+    waves.run_waves(worker, LocalEngine(worker), _behind(worker, serving))
     session.wind_down(worker)
     target = worker.run.generation
     failures = runs.failures(worker.catalog, worker.run.id, target.id)

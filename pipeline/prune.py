@@ -11,6 +11,8 @@ from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.transforms.identity import document_id
 from docbeam.transforms.sources import LISTED, UNLISTED_FOLDERS, covers
 
+_FEW = 2
+
 
 def find_gone(
     catalog: Catalog,
@@ -32,9 +34,17 @@ def find_gone(
 
 
 def objection(
-    gone: Sequence[Job], sources: Sequence[Source], counts: Mapping[str, float], confirmed: bool
+    gone: Sequence[Job],
+    sources: Sequence[Source],
+    counts: Mapping[str, float],
+    confirmed: bool,
+    *,
+    watched: bool = False,
 ) -> str | None:
-    """Why these documents should not be removed. An unmounted disk looks just like a deletion."""
+    """Why these documents should not be removed. An unmounted disk looks just like a deletion.
+
+    `watched` says that they were seen to go, so the last few files of a folder may leave it empty.
+    """
     served = sum(1 for job in gone if job.served_token)
     if not served:
         return None
@@ -42,10 +52,10 @@ def objection(
         return "a folder could not be listed"
     listed = [int(counts.get(f"{LISTED}{source}", 0)) for source in sources]
     for source, count in zip(sources, listed, strict=True):
-        if not count and any(_belongs(source, job.ref) for job in gone):
+        if not count and not (watched and served <= _FEW) and any(_belongs(source, job.ref) for job in gone):
             return f"{source} lists no document at all. If that is right, use `docbeam remove`"
     before = served + sum(listed)
-    if not confirmed and (served > max(2, before / 2) or served > max(100, before / 10)):
+    if not confirmed and (served > max(_FEW, before / 2) or served > max(100, before / 10)):
         return f"that would remove {served:,} of {before:,} documents. If that is right, add --yes"
     return None
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from docbeam.backends.catalog import debts, documents, generations, runs
-from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.files import is_remote
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.workspace import RUN_CONFIG, RUN_CONFIG_FORMAT, STAGING, Workspace, require_same_model
@@ -64,7 +63,7 @@ def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[W
     worker = Worker(run, workspace)
     runs.start(workspace.catalog, run.id, {"run": run, "scope": scope})
     try:
-        recover(worker)
+        write.recover(worker)
         yield worker
     except BaseException:
         workspace.catalog.patience = 0
@@ -77,18 +76,11 @@ def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[W
         runs.end(workspace.catalog, run.id, "finished")
 
 
-def recover(worker: Worker) -> None:
-    """Finish the clean-ups that dead or stopped attempts still owe."""
-    abandoned = debts.take_abandoned(worker.catalog, worker.run.generation.id)
-    for attempts in in_pages(list(abandoned), 500):
-        write.settle(worker, {attempt: abandoned[attempt] for attempt in attempts})
-
-
 def wind_down(worker: Worker) -> None:
     """With the graph at rest: settle what is left, and bring the embedded index up to the catalog."""
     generation = worker.run.generation
     debts.release(worker.catalog, worker.run.id, generation.id)
-    recover(worker)
+    write.recover(worker)
     if "local" in generation.settings.stores:
         with worker.timed("index"):
             worker.workspace.local.catch_up(generation, compact=True)

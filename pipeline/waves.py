@@ -1,41 +1,36 @@
 """Feeds the graph in waves of bounded size, which bounds memory: locally a shuffle is held in it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
 
 from docbeam.backends import interrupt
 from docbeam.backends.catalog import runs
-from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.engines import Engine
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.settings import MEGABYTE
 from docbeam.transforms.worker import Worker
 
-# A wave parses all its documents before it embeds any. A second one fills the cores that this,
-# and the wait for its last document, would leave idle.
-_WAVES_AT_ONCE = 2
 _TICK_SECONDS = 0.25
 _BUSY_POLL_SECONDS = 0.5
 
 
-def work_off(worker: Worker, beam_arguments: Sequence[str], progress: Progress) -> None:
+def work_off(worker: Worker, engine: Engine, tick: Callable[[], None]) -> None:
     """Run the documents on the run's list until each has an outcome, or has had its attempts."""
     jobs, pause = worker.run.settings.jobs, worker.run.settings.jobs.backoff_seconds
-    run_waves(worker, _unfinished(worker, failed_too=False), beam_arguments, progress)
-    while any(_unfinished(worker, failed_too=False)):  # another run holds them
+    run_waves(worker, engine, unfinished(worker, failed_too=False), tick)
+    while any(unfinished(worker, failed_too=False)):  # another run holds them
         interrupt.sleep(_BUSY_POLL_SECONDS)
-        run_waves(worker, _unfinished(worker, failed_too=False), beam_arguments, progress)
+        run_waves(worker, engine, unfinished(worker, failed_too=False), tick)
     for _ in range(jobs.attempts - 1):
-        if not any(_unfinished(worker, failed_too=True)):
+        if not any(unfinished(worker, failed_too=True)):
             break
         interrupt.sleep(pause)
         pause *= 2
-        run_waves(worker, _unfinished(worker, failed_too=True), beam_arguments, progress)
+        run_waves(worker, engine, unfinished(worker, failed_too=True), tick)
 
 
 def run_waves(
-    worker: Worker, refs: Iterable[DocumentRef], beam_arguments: Sequence[str], progress: Progress
+    worker: Worker, engine: Engine, refs: Iterable[DocumentRef], tick: Callable[[], None] = lambda: None
 ) -> None:
     """The waves run on other threads, so that this one can show progress and take Ctrl-C."""
     flying: set[Future[None]] = set()
@@ -46,13 +41,13 @@ def run_waves(
                 flying.remove(wave)
                 wave.result()
                 _require_stores(worker)
-            progress.update()
+            tick()
 
-    with ThreadPoolExecutor(_WAVES_AT_ONCE, thread_name_prefix="docbeam-wave") as threads:
+    with ThreadPoolExecutor(engine.waves_at_once, thread_name_prefix="docbeam-wave") as threads:
         try:
-            for wave in _waves(worker, refs):
-                land(_WAVES_AT_ONCE - 1)
-                flying.add(threads.submit(_runner(worker, beam_arguments), wave))
+            for wave in engine.cut(refs):
+                land(engine.waves_at_once - 1)
+                flying.add(threads.submit(engine.run, wave))
             land(0)
         except KeyboardInterrupt:
             with interrupt.stopping():
@@ -60,27 +55,7 @@ def run_waves(
             raise
 
 
-def _runner(worker: Worker, beam_arguments: Sequence[str]) -> Callable[[list[DocumentRef]], None]:
-    from docbeam.pipeline.graph import run_wave
-
-    return partial(run_wave, worker.run, beam_arguments=beam_arguments)
-
-
-def _waves(worker: Worker, refs: Iterable[DocumentRef]) -> Iterator[list[DocumentRef]]:
-    limits = worker.run.settings.jobs
-    wave: list[DocumentRef] = []
-    size = 0
-    for ref in refs:
-        wave.append(ref)
-        size += ref.size
-        if len(wave) >= limits.wave_documents or size >= limits.wave_mb * MEGABYTE:
-            yield wave
-            wave, size = [], 0
-    if wave:
-        yield wave
-
-
-def _unfinished(worker: Worker, *, failed_too: bool) -> Iterator[DocumentRef]:
+def unfinished(worker: Worker, *, failed_too: bool) -> Iterator[DocumentRef]:
     after = ""
     while page := runs.unfinished(worker.catalog, worker.run.id, after, 1000, failed_too=failed_too):
         yield from page

@@ -24,6 +24,7 @@ class Run(Struct, frozen=True):
     retry_failures: bool = False  # permanent ones too
     remove_missing: bool = False  # a source that is not there was deleted, and is no failure
     supervised: bool = False  # a driver comes back to the documents that end as "busy"
+    unattended: bool = False  # no driver retries anything, so outages are left to the runner
     catching_up: bool = False  # may write to a retired generation, ahead of a rollback
 
 

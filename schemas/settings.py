@@ -142,6 +142,23 @@ class JobSettings(Section, frozen=True):
     wave_mb: Positive = 64
 
 
+class WatchSettings(Section, frozen=True):
+    quiet_seconds: Seconds = 1.5  # a file must have stood still this long
+    poll_seconds: Annotated[float, Meta(gt=0)] = 10.0  # between full listings, at the least
+
+
+class ClusterSettings(Section, frozen=True):
+    # References, never values: VARIABLE=projects/P/secrets/S/versions/V
+    secrets: tuple[
+        Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*=projects/[\w.:-]+/secrets/[\w-]+/versions/[\w-]+$")],
+        ...,
+    ] = ()
+
+    @property
+    def secret_names(self) -> list[str]:
+        return [reference.partition("=")[0] for reference in self.secrets]
+
+
 class RebuildSettings(Section, frozen=True):
     queries_path: str | None = None  # labelled queries that a new generation must answer as well as the old
     tolerance: Share = 0.02
@@ -165,6 +182,8 @@ class Settings(Section, frozen=True):
     qdrant: QdrantSettings = QdrantSettings()
     jobs: JobSettings = JobSettings()
     rebuild: RebuildSettings = RebuildSettings()
+    watch: WatchSettings = WatchSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
     @property
     def cores(self) -> int:

@@ -17,7 +17,7 @@ from docbeam.schemas.document import Block, Segment
 
 Span = tuple[int, int]
 
-_SENTENCE = re.compile(r"""[.!?…]["'”’)\]]?\s+(?![a-z0-9\s])|[。！？]\s*""")
+_SENTENCE = re.compile(r"""[.!?…]["'”’)\]]?\s+(?![a-z0-9\s])|(?<=[가-힣])[.!?]\s+|[。！？]\s*""")
 _LINE = re.compile(r"\n")
 _WORD = re.compile(r"\s+")
 _AROUND = 32

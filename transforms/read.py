@@ -43,7 +43,7 @@ def read_document(worker: Worker, ref: DocumentRef) -> Read:
                 if (result := _read_version(worker, file)) is not None:
                     return result
         message = "The file kept changing while it was read. Run again once it is complete."
-        return _refuse(worker, ref, DocumentError(ErrorCode.SOURCE_UNREADABLE, message))
+        return refuse(worker, ref, DocumentError(ErrorCode.SOURCE_UNREADABLE, message))
 
 
 def _read_version(worker: Worker, file: SourceFile) -> Read | None:
@@ -56,7 +56,7 @@ def _read_version(worker: Worker, file: SourceFile) -> Read | None:
         content_hash = file.content_hash()
     except DocumentError as error:
         deleted = error.code == ErrorCode.SOURCE_MISSING and worker.run.remove_missing
-        ended = write.remove(worker, [file.ref])[0] if deleted else _refuse(worker, file.ref, error)
+        ended = write.remove(worker, [file.ref])[0] if deleted else refuse(worker, file.ref, error)
         return None if error.code == ErrorCode.SOURCE_MISSING and file.has_changed() else ended
     parsed_as = parse_fingerprint(file.ref, worker.run.settings)
     claim, outcome = _claim(worker, file.ref, content_hash, parsed_as)
@@ -103,8 +103,9 @@ def _copy(worker: Worker, ref: DocumentRef, generation: int) -> Read:
     return outcome or _segments(claim, document, stored.parse_fingerprint)
 
 
-def _refuse(worker: Worker, ref: DocumentRef, error: DocumentError) -> Outcome:
+def refuse(worker: Worker, ref: DocumentRef, error: DocumentError) -> Outcome:
     """Record a failure that came before there was any content to claim."""
+    write.leave_to_runner(worker, error)
     claim, outcome = _claim(worker, ref, f"unread:{error.code}", parse_fingerprint(ref, worker.run.settings))
     if outcome:
         write.settle(worker, {claim.attempt: ref.document_id})

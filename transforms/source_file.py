@@ -83,4 +83,4 @@ def _source_faults() -> Iterator[None]:
         message = f"The file could not be read ({error.strerror}). Mend that, and run again."
         raise DocumentError(ErrorCode.SOURCE_UNREADABLE, message) from None
     except Unavailable as error:
-        raise DocumentError(ErrorCode.SOURCE_UNREADABLE, str(error)) from None
+        raise DocumentError(ErrorCode.SOURCE_UNREADABLE, str(error)) from error

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from docbeam.backends.files import FileInfo, UnlistedFolder, files_at, locate
+from docbeam.backends.files import FileInfo, UnlistedFolder, files_at, is_remote, locate
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.text import canonical
@@ -38,6 +38,8 @@ def as_source(text: str) -> Source:
         return Source("file", location)
     if files.is_folder(location):
         return Source("folder", location.rstrip("/"))
+    if is_remote(location) and location.endswith("/"):
+        return Source("folder", location.rstrip("/"))  # a prefix is there even while it is empty
     parts = location.split("/")
     for depth, part in enumerate(parts):
         if _WILDCARD.search(part) and not files.is_folder("/".join(parts[: depth + 1])):
@@ -59,7 +61,9 @@ def list_source(source: Source, root: str | None, counts: Counter[str]) -> Itera
 
 
 def covers(source: Source, location: str) -> bool:
-    """Whether a listing of this folder or glob would give the file, if it were there."""
+    """Whether a listing of this source would give the file, if it were there."""
+    if source.kind == "file":
+        return location == source.location
     return location.startswith(f"{source.location}/") and _reason_to_pass(source, location) is None
 
 

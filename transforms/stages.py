@@ -6,16 +6,18 @@ later stages pass along: some runners drop a second leaf or mix tagged outputs u
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 from msgspec.structs import replace
 
-from docbeam.schemas.errors import DocumentError
+from docbeam.schemas.errors import DocbeamError, DocumentError
 from docbeam.schemas.jobs import ChunkSet, DocumentRef, DocumentSegment, Outcome, Run, Source
-from docbeam.transforms import chunk, embed, enrich, group, plan, read, sources, write
+from docbeam.transforms import chunk, embed, enrich, events, group, plan, read, sources, write
+from docbeam.transforms.release import ReleaseWhenComplete
 from docbeam.transforms.worker import Worker
 
 Step = Callable[[Worker, list[Any]], Iterable[Any]]
@@ -54,7 +56,11 @@ class _InBatches(beam.DoFn):
 
     def _flush(self) -> Iterator[Any]:
         if self._batch:
-            yield from self._step(self._worker, self._batch)
+            try:
+                yield from self._step(self._worker, self._batch)
+            except (DocbeamError, OSError) as error:
+                self._worker.fault = error
+                raise
             self.start_bundle()
 
 
@@ -77,9 +83,11 @@ class _Stage(beam.PTransform):
         return 1
 
     def expand(self, elements: Any) -> Any:
-        if not isinstance(elements.windowing.windowfn, GlobalWindows):
-            elements |= beam.WindowInto(GlobalWindows())  # a document belongs to no window
-        return elements | beam.ParDo(_InBatches(self.run, self.step, self.room, self.weigh, self.seconds))
+        return self._in_batches(elements, self.step)
+
+    def _in_batches(self, elements: Any, step: Step) -> Any:
+        batches = _InBatches(self.run, step, self.room, self.weigh, self.seconds)
+        return _unwindowed(elements) | beam.ParDo(batches)
 
 
 class ListDocuments(_Stage):
@@ -92,6 +100,19 @@ class ListDocuments(_Stage):
             source = named if isinstance(named, Source) else sources.as_source(named)
             yield from sources.list_source(source, worker.run.settings.root, counts)
         worker.count(counts)
+
+
+class ReadEvents(_Stage):
+    """`PubsubMessage`s to `DocumentRef`s. With `sources`, only those within them."""
+
+    room = 100
+
+    def __init__(self, run: Run, sources: Sequence[Source] = ()) -> None:
+        super().__init__(run)
+        self._sources = sources
+
+    def expand(self, elements: Any) -> Any:
+        return self._in_batches(elements, partial(events.read_events, self._sources))
 
 
 class SkipUnchanged(_Stage):
@@ -126,8 +147,9 @@ class GroupChunks(_Stage):
     """Chunked `DocumentSegment`s to one checked `ChunkSet` a document."""
 
     def expand(self, elements: Any) -> Any:
-        keyed = elements | beam.Map(_keyed).with_output_types(tuple[str, Any])
-        return super().expand(keyed | beam.GroupByKey())
+        keyed = _unwindowed(elements) | beam.Map(_keyed).with_output_types(tuple[str, Any])
+        grouping = beam.GroupByKey() if elements.is_bounded else beam.ParDo(ReleaseWhenComplete())
+        return super().expand(keyed | grouping)
 
     @staticmethod
     def step(worker: Worker, batch: list[tuple[str, Iterable[Any]]]) -> Iterator[ChunkSet | Outcome]:
@@ -186,7 +208,14 @@ class IndexDocuments(_Stage):
         return elements
 
 
+def _unwindowed(elements: Any) -> Any:
+    """A document belongs to no window, so no window's edge can divide it."""
+    if isinstance(elements.windowing.windowfn, GlobalWindows):
+        return elements
+    return elements | beam.WindowInto(GlobalWindows())
+
+
 def _keyed(element: DocumentSegment | Outcome) -> tuple[str, DocumentSegment | Outcome]:
     if isinstance(element, Outcome):
         return f"ended {element.document_id}", element
-    return f"{element.claim.token} {element.claim.ref.document_id}", element
+    return str(element.claim.attempt), element

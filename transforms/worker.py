@@ -1,12 +1,13 @@
 """A run as one process sees it: its connections, its counters, and the thread pools it shares."""
 
+import sys
 import threading
 import time
 import weakref
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from docbeam.backends.catalog import runs
@@ -20,9 +21,13 @@ T = TypeVar("T")
 
 EMBEDDED = "embedded"
 FINISHED = "finished"
+GRAPH_DONE = "graph_done"
 SECONDS = "seconds:"
 
+_RECOVERY_SECONDS = 600
+
 _workers: weakref.WeakValueDictionary[str, "Worker"] = weakref.WeakValueDictionary()
+_latest: deque["Worker"] = deque(maxlen=1)  # some runners tear every stage down between bundles
 _attaching = threading.Lock()
 
 
@@ -38,6 +43,14 @@ def io_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(8, thread_name_prefix="docbeam-io")
 
 
+def _dask_threads() -> int | None:
+    """Dask divides a machine's cores among its worker processes, so each keeps to its share."""
+    if distributed := sys.modules.get("distributed"):
+        with suppress(ValueError):
+            return int(distributed.get_worker().state.nthreads)
+    return None
+
+
 class Worker:
     def __init__(self, run: Run, workspace: Workspace) -> None:
         """The driver makes one, and stages that run in its process find it through `attach`."""
@@ -49,20 +62,24 @@ class Worker:
         self._unsaved: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._down_since: float | None = None
+        self._recovered_at = time.monotonic()
+        self._threads = run.settings.workers or _dask_threads() or run.settings.cores
+        self.fault: Exception | None = None  # what a stage raised, before Beam reworded it
         _workers[run.id] = self
 
     @classmethod
     def attach(cls, run: Run) -> "Worker":
-        """The one worker of this run in this process. It closes when the last stage lets go of it."""
+        """The one worker of this run in this process. It closes once a later run has taken its place."""
         with _attaching:
             if (worker := _workers.get(run.id)) is None:
                 worker = cls(run, Workspace(run.output, run.settings))
                 weakref.finalize(worker, worker.workspace.close)
+                _latest.append(worker)
             return worker
 
     @property
     def pool(self) -> ThreadPoolExecutor:
-        return compute_pool(self.run.settings.cores)
+        return compute_pool(self._threads)
 
     @property
     def gave_up_waiting(self) -> bool:
@@ -87,6 +104,19 @@ class Worker:
             amounts, self._unsaved = self._unsaved, Counter()
         if amounts:
             runs.count(self.catalog, self.run.id, amounts)
+
+    @contextmanager
+    def unwrapped_faults(self) -> Iterator[None]:
+        """Around a pipeline that runs in this process."""
+        try:
+            yield
+        except Exception as error:
+            raise self.fault or error from None
+
+    def is_time_to_recover(self) -> bool:
+        if due := time.monotonic() - self._recovered_at > _RECOVERY_SECONDS:
+            self._recovered_at = time.monotonic()
+        return due
 
     def patiently(self, action: Callable[[], T]) -> T:
         """Wait out a store's outage. All calls share one allowance, or each batch would wait anew."""

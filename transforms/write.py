@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from docbeam.backends import artifacts, interrupt
 from docbeam.backends.catalog import debts, jobs
+from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.files import is_remote
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable
@@ -29,6 +30,7 @@ def commit_documents(worker: Worker, chunk_sets: Sequence[ChunkSet]) -> list[Out
         if len(chunk_sets) > 1 and not isinstance(error, Unavailable):  # perhaps just one of them is refused
             return [outcome for each in chunk_sets for outcome in commit_documents(worker, [each])]
         failure = DocumentError(ErrorCode.STORE_UNAVAILABLE, str(error))
+        failure.__cause__ = error
         return [fail(worker, each.claim, failure) for each in chunk_sets]
     with worker.timed("write"):
         outcomes = [jobs.commit(worker.catalog, worker.run, each) for each in chunk_sets]
@@ -37,9 +39,18 @@ def commit_documents(worker: Worker, chunk_sets: Sequence[ChunkSet]) -> list[Out
 
 
 def fail(worker: Worker, claim: Claim, error: DocumentError) -> Outcome:
+    leave_to_runner(worker, error)
     outcome = jobs.fail(worker.catalog, worker.run, claim, error)
     settle(worker, {claim.attempt: claim.ref.document_id})
     return outcome
+
+
+def leave_to_runner(worker: Worker, error: DocumentError) -> None:
+    """With no driver to come back to it, an outage fails the bundle, which the runner then retries."""
+    if worker.run.unattended and (
+        error.code == ErrorCode.MODEL_UNAVAILABLE or isinstance(error.__cause__, Unavailable)
+    ):
+        raise Unavailable(error.message)
 
 
 def remove(worker: Worker, refs: Sequence[DocumentRef], as_of: int | None = None) -> list[Outcome]:
@@ -66,6 +77,13 @@ def settle(worker: Worker, attempts: Mapping[int, str]) -> None:
         log.debug("A clean-up is put off: %s", error)
         return
     debts.settle(worker.catalog, list(attempts))
+
+
+def recover(worker: Worker) -> None:
+    """Finish the clean-ups that dead or stopped attempts still owe."""
+    abandoned = debts.take_abandoned(worker.catalog, worker.run.generation.id)
+    for attempts in in_pages(list(abandoned), 500):
+        settle(worker, {attempt: abandoned[attempt] for attempt in attempts})
 
 
 def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:

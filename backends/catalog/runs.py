@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, exists, func, select, true, update
 
 from docbeam.backends.catalog.database import columns_of, reads, upsert, writes
 from docbeam.backends.catalog.workers import is_dead, this_worker
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import DocumentRef, Outcome, Status
-from docbeam.schemas.sql import documents, jobs, run_counters, run_documents, runs
+from docbeam.schemas.sql import documents, generations, jobs, run_counters, run_documents, runs
 
 RunState = Literal["running", "detached", "finished", "stopped"]
 
@@ -65,8 +65,8 @@ def start(db: Connection, run_id: str, config: dict[str, Any]) -> None:
 
 
 @writes
-def detach(db: Connection, run_id: str, config: dict[str, Any]) -> None:
-    db.execute(update(runs).where(runs.c.id == run_id).values(state="detached", config=config))
+def set_state(db: Connection, run_id: str, state: RunState) -> None:
+    db.execute(update(runs).where(runs.c.id == run_id).values(state=state))
 
 
 @reads
@@ -88,12 +88,23 @@ def recent(db: Connection) -> list[RunRecord]:
 
 @writes
 def enlist(db: Connection, run_id: str, entries: Sequence[tuple[DocumentRef, Outcome]]) -> dict[str, str]:
-    """Add documents that are not on the run's list yet. Gives the source that holds each id."""
+    """Put documents on the run's list. Gives the source that holds each id."""
     rows = [
         {**_row(run_id, outcome), "ref": ref if outcome.status == "pending" else None}
         for ref, outcome in entries
     ]
-    db.execute(upsert(db, run_documents).on_conflict_do_nothing(), rows)
+    statement = upsert(db, run_documents)
+    changed_again = (statement.excluded.status == "pending") & (
+        statement.excluded.source == run_documents.c.source
+    )
+    changes = {name: statement.excluded[name] for name in ("status", "ref", "error_code", "error_message")}
+    db.execute(
+        statement.on_conflict_do_update(
+            index_elements=["run_id", "document_id"], set_=changes, where=changed_again
+        ),
+        # One row an id, and in id order, so that two workers with ids in common cannot deadlock.
+        [row for _, row in sorted({row["document_id"]: row for row in reversed(rows)}.items())],
+    )
     holders = select(run_documents.c.document_id, run_documents.c.source).where(
         run_documents.c.run_id == run_id,
         run_documents.c.document_id.in_([row["document_id"] for row in rows]),
@@ -146,8 +157,14 @@ def statuses(db: Connection, run_id: str) -> dict[Status, int]:
 @reads
 def failures(db: Connection, run_id: str, generation: int) -> list[Failure]:
     job = (jobs.c.generation == generation) & (jobs.c.document_id == run_documents.c.document_id)
+    any_generation = jobs.alias()
+    known = exists().where(
+        any_generation.c.generation.in_(select(generations.c.id)),
+        any_generation.c.document_id == jobs.c.document_id,
+        any_generation.c.reported_failure == _FAILURE,
+    )
     query = (
-        select(run_documents, (jobs.c.reported_failure == _FAILURE).label("known"))
+        select(run_documents, known.label("known"))
         .outerjoin(jobs, job)
         .where(run_documents.c.run_id == run_id, run_documents.c.status == "failed")
     )

@@ -1,9 +1,18 @@
-"""`docbeam ingest` and `docbeam remove`."""
+"""`docbeam ingest`, `finish` and `remove`."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, get_args
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, say, show, show_json
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    choices,
+    open_workspace,
+    plural,
+    say,
+    show,
+    show_json,
+)
 from docbeam.schemas.settings import Stage, StoreName
 
 if TYPE_CHECKING:
@@ -28,32 +37,59 @@ def register(commands: Commands) -> None:
     )
     add("--only", action="append", default=[], metavar="ID", help="touch this document alone")
     add("--prune", action="store_true", help="remove documents that are gone from these sources")
-    add("--yes", action="store_true", help="confirm that --prune may remove a large share")
+    add("--yes", dest="confirmed", action="store_true", help="confirm that --prune may remove a large share")
     add("--dry-run", action="store_true", help="print the plan and write nothing")
     add("--rebuild", action="store_true", help="fill a new generation, check it, then switch to it")
     add("--force", choices=get_args(Stage), help="redo this stage and those after it")
+    add("--watch", action="store_true", help="keep following the sources until Ctrl-C")
+    add("--subscription", metavar="NAME", help="follow projects/P/subscriptions/S on Pub/Sub")
+    add("--detach", action="store_true", help="return once a cluster has the job")
     add("--workers", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--catalog", choices=["sqlite", "postgresql"])
     add("--store", action="append", choices=get_args(StoreName), help="repeat it to write to several")
+
+    parser = commands.add("finish", "end a detached run: prune, promote and report", _finish)
+    parser.add_argument("run_id", nargs="?", metavar="RUN", help="default: the latest")
+    parser.add_argument(
+        "--abandon", action="store_true", help="its job failed, was cancelled or was a stream"
+    )
 
     parser = commands.add("remove", "take documents out of the index", _remove)
     parser.add_argument("ids", nargs="+", metavar="ID", help="a document's id, or its source")
 
 
 def _ingest(options: Options) -> int:
-    from docbeam.pipeline.ingest import ingest
-    from docbeam.pipeline.progress import Progress
+    from docbeam.pipeline import launch
+    from docbeam.pipeline.report import Report
     from docbeam.pipeline.request import Request
-    from docbeam.transforms.sources import resolve_sources
 
-    sources = resolve_sources(options.sources, options.manifest)
-    request = Request(sources, options.only, options.prune, options.yes, options.rebuild, options.force)
-    flags = {"workers": options.workers, "catalog": options.catalog, "stores": options.store}
-    with open_workspace(options, must_exist=False, **flags) as workspace:
-        if options.dry_run:
+    flags = ("only", "prune", "confirmed", "rebuild", "force", "watch", "subscription", "detach")
+    request = Request(**{flag: getattr(options, flag) for flag in flags})
+    chosen = choices(options, workers=options.workers, catalog=options.catalog, stores=options.store)
+    call = launch.Call(
+        options.sources, options.manifest, options.output, chosen, request, options.beam_arguments
+    )
+    if options.dry_run:
+        with call.open() as (workspace, request):
             return _dry_run(workspace, request, options.json)
-        report = ingest(workspace, request, options.beam_arguments, Progress(shown=True))
-    return print_report(report, workspace.output, options.json)
+    result = launch.launch(call, progress=True)
+    if isinstance(result, Report):
+        return print_report(result, options.output, options.json)
+    if options.json:
+        show_json(result)
+    elif result is None:
+        show("The job was built. Nothing was submitted or contacted.")
+    else:
+        show(f"Run {result.run_id} is submitted. `docbeam status` follows it, and `docbeam finish` ends it.")
+    return 0
+
+
+def _finish(options: Options) -> int:
+    from docbeam.pipeline.ingest import finish
+
+    with open_workspace(options) as workspace:
+        report = finish(workspace, options.run_id, abandon=options.abandon)
+    return print_report(report, options.output, options.json)
 
 
 def print_report(report: "Report", output: str, as_json: bool) -> int:

@@ -36,6 +36,8 @@ def _status(options: Options) -> int:
         for run in status["runs"]:
             so_far = ", ".join(f"{count:,} {state}" for state, count in run["documents"].items())
             show(f"Run {run['run_id']} is {run['state']}: {so_far or 'starting'}.")
+            if run["job_done"] and run["state"] == "detached":
+                show("Its job is done. `docbeam finish` prunes, promotes and writes the report.")
         for job in listing if options.documents else status["failures"][:_FAILURES_SHOWN]:
             show(_job_line(job))
     return 0

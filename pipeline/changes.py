@@ -1,0 +1,148 @@
+"""Which files of some sources have changed, and are no longer being written.
+
+The system's file events make it prompt. Full listings make it right where there are none: on
+Cloud Storage and on network disks.
+"""
+
+import fcntl
+import signal
+import time
+from collections import Counter
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+import watchfiles
+
+from docbeam.backends.files import files_at, is_remote
+from docbeam.backends.files.local import absolute, path_of
+from docbeam.schemas.jobs import DocumentRef, Source
+from docbeam.schemas.settings import Settings
+from docbeam.transforms.sources import covers, file_ref, list_source
+
+_TICK_SECONDS = 0.2
+_IDLE_SHARE = 0.01  # of the time, at most, goes to listing
+
+
+class Changes(NamedTuple):
+    ready: list[DocumentRef]
+    listing: set[str] | None  # the ids of all documents, if the sources were listed in full
+    counts: Counter[str]
+    some_left: bool  # since the listing before, or maybe before the watch began
+    seen_leaving: bool
+
+
+class Watcher:
+    def __init__(self, sources: Sequence[Source], settings: Settings, output: str) -> None:
+        self._sources, self._settings, self._output = sources, settings, output
+        self._events = self._listen()
+        self.forget()
+
+    def forget(self) -> None:
+        """Have the next call give every file again."""
+        self._given: dict[str, str] = {}  # the stamp that each file had when it was last given out
+        self._stirring: dict[str, tuple[str, float]] = {}  # each file's stamp, and since when it has held
+        self._list_at = 0.0
+        self._listed_once = False
+
+    def next_changes(self) -> Changes:
+        """Waits until there is something to do, or the sources were listed again."""
+        while True:
+            for location in next(self._events):
+                self._notice(location)
+            if time.monotonic() >= self._list_at:
+                return self._list()
+            if ready := self._settled():
+                return Changes(ready, None, Counter(), False, False)
+
+    def close(self) -> None:
+        self._events.close()
+
+    def _listen(self) -> Generator[set[str], None, None]:
+        """The paths touched in each tick. Without events, the listings do it all."""
+        local = [source for source in self._sources if not is_remote(source.location)]
+        folders = {
+            path_of(each.location).parent if each.kind == "file" else path_of(each.location) for each in local
+        }
+        tick = int(_TICK_SECONDS * 1000)
+        with suppress(OSError, watchfiles._rust_notify.WatchfilesRustInternalError):
+            for events in (
+                watchfiles.watch(
+                    *folders, watch_filter=None, debounce=tick, rust_timeout=tick, yield_on_timeout=True
+                )
+                if folders
+                else ()
+            ):
+                yield {path for _, path in events}
+        while True:
+            time.sleep(_TICK_SECONDS)
+            yield set()
+
+    def _notice(self, location: str) -> None:
+        if location.startswith(f"{self._output}/"):
+            return
+        path = path_of(location)
+        if any(covers(source, location) for source in self._sources) and path.is_file():
+            self._stirring.setdefault(absolute(location), ("", 0))
+        elif location in self._given or (not path.suffix and not path.is_file()):  # deleted, or a folder
+            self._list_at = min(self._list_at, time.monotonic() + self._settings.watch.quiet_seconds)
+
+    def _list(self) -> Changes:
+        started = time.monotonic()
+        counts: Counter[str] = Counter()
+        listing, present = set(), set()
+        for source in self._sources:
+            for ref in list_source(source, self._settings.root, counts):
+                listing.add(ref.document_id)
+                present.add(ref.source)
+                if not ref.stamp or ref.stamp != self._given.get(ref.source):
+                    self._stirring.setdefault(ref.source, ("", 0))
+        left = self._given.keys() - present
+        for location in left:
+            del self._given[location]
+        pause = max(self._settings.watch.poll_seconds, (time.monotonic() - started) / _IDLE_SHARE)
+        first, self._listed_once, self._list_at = not self._listed_once, True, time.monotonic() + pause
+        return Changes(self._settled(), listing, counts, first or bool(left), bool(left))
+
+    def _settled(self) -> list[DocumentRef]:
+        ready, now, quiet = [], time.monotonic(), self._settings.watch.quiet_seconds
+        for location, (stamp, since) in list(self._stirring.items()):
+            try:
+                info = files_at(location).stat(location)
+            except OSError:
+                info = None
+            if info and info.stamp != self._given.get(location):
+                if info.stamp != stamp:
+                    # A file that was last changed long ago need not be watched standing still.
+                    age = time.time() - info.modified
+                    since = now - quiet if not stamp and age > 10 * quiet else now
+                    self._stirring[location] = (info.stamp, since)
+                # An object appears whole, but a file may be half written.
+                if not is_remote(location) and (now - since < quiet or _is_open_for_writing(location)):
+                    continue
+                self._given[location] = info.stamp
+                ready.append(file_ref(info, self._settings.root))
+            del self._stirring[location]
+        return ready
+
+
+def _is_open_for_writing(location: str) -> bool:
+    """Linux refuses a read lease on such a file. Elsewhere, and for others' files, there is no telling."""
+    if not hasattr(fcntl, "F_SETLEASE"):
+        return False
+    try:
+        with path_of(location).open("rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease must not kill this process
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError) and _is_on_local_disk(location)
+    return False
+
+
+def _is_on_local_disk(location: str) -> bool:
+    """NFS and SMB refuse leases for reasons of their own."""
+    path = path_of(location).resolve()
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
+    kind = max(mounts, key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
+    return not kind.startswith(("nfs", "cifs", "smb"))

@@ -1,0 +1,159 @@
+"""A run as one Beam job: on Dataflow or another cluster, or a local stream from Pub/Sub."""
+
+import logging
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from apache_beam.options.pipeline_options import (
+    DebugOptions,
+    PipelineOptions,
+    SetupOptions,
+    StandardOptions,
+    WorkerOptions,
+)
+from apache_beam.runners.runner import PipelineState
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from docbeam.backends.catalog import runs
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline import graph, ingest, runners, session
+from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.report import Report
+from docbeam.pipeline.request import Request
+from docbeam.schemas.errors import DocbeamError, UsageError
+from docbeam.schemas.index import Generation, ModelIdentity
+from docbeam.schemas.jobs import Run
+from docbeam.schemas.settings import Settings
+from docbeam.transforms.worker import EMBEDDED, Worker
+
+_POLL_SECONDS = 5.0
+_STORE_SECRETS = {"opensearch": "DOCBEAM_OPENSEARCH_URL", "qdrant": "DOCBEAM_QDRANT_URL"}
+
+log = logging.getLogger(__name__)
+
+
+class Submitted(Struct):
+    """A job that goes on without this process."""
+
+    run_id: str
+    job_id: str | None
+
+
+def submit(
+    workspace: Workspace, request: Request, beam_arguments: Sequence[str], progress: Progress
+) -> Report | Submitted:
+    started_at, runner = time.time(), runners.runner_of(beam_arguments)
+    request.validate(workspace)
+    _refuse_unfit(workspace.settings, workspace.output, request, runner)
+    if runner == "dataflow" and (missing := _missing_secrets(workspace.settings)):
+        raise UsageError(missing)
+    run = ingest.begin(
+        workspace, request, unattended=True, remove_missing=request.prune and bool(request.subscription)
+    )
+    with session.running(workspace, run, asdict(request)) as worker:
+        with _options(run, request, beam_arguments) as options:
+            result = _launch(run, request, options)
+        if runner == "local":
+            _stream_until_stopped(worker, result)
+            return ingest.conclude(worker, request, started_at)
+        runs.set_state(worker.catalog, run.id, "detached")  # from here on it outlives this process
+        job_id = result.job_id() if getattr(result, "has_job", False) else None
+        # A Flex Template's launcher only writes the job out, for the service to start.
+        if request.detach or runners.option(beam_arguments, "template_location"):
+            return Submitted(run.id, job_id)
+        log.info("Job %s is submitted. Ctrl-C leaves it running, for `docbeam finish` to end.", job_id)
+        _follow(worker, result, progress)
+        runs.set_state(worker.catalog, run.id, "running")
+        if result.state not in (PipelineState.DONE, PipelineState.DRAINED) and not request.subscription:
+            raise DocbeamError(f"The job ended as {result.state}; see its log. The same command resumes it.")
+        return ingest.conclude(worker, request, started_at)
+
+
+def rehearse(settings: Settings, output: str, request: Request, beam_arguments: Sequence[str]) -> Any:
+    """Build the Dataflow job and give Beam's result, contacting nothing: not even the catalog."""
+    _refuse_unfit(settings, output, request, "dataflow")
+    if missing := _missing_secrets(settings):
+        log.warning("A real submission would be refused. %s", missing)
+    unknown = Generation(
+        0, settings.index, "serving", ModelIdentity(settings.embed.model, "", 0), settings, 0
+    )
+    run = Run("rehearsal", output, settings, unknown, unattended=True)
+    with _options(run, request, beam_arguments) as options:
+        return _launch(run, request, options)
+
+
+def _refuse_unfit(settings: Settings, output: str, request: Request, runner: runners.Runner) -> None:
+    if runner == "dataflow":
+        runners.require_remote([output, *(source.location for source in request.sources)])
+        if Path(settings.embed.model).is_absolute():
+            log.warning("The model is a local folder, so the worker image must hold it at the same path.")
+    if runner != "local":
+        runners.require_shared_settings(settings)
+    if runner == "dataflow" or request.subscription:
+        runners.require_extra("apitools", "gcp", "Pub/Sub" if runner == "local" else "Dataflow")
+
+
+def _missing_secrets(settings: Settings) -> str | None:
+    needed = ["DOCBEAM_DSN", *filter(None, map(_STORE_SECRETS.get, settings.stores))]
+    if missing := [name for name in needed if name not in settings.cluster.secret_names]:
+        references = ",".join(f"{name}=projects/PROJECT/secrets/NAME/versions/latest" for name in missing)
+        return f"Workers get their secrets from Secret Manager. Add --set cluster.secrets={references}"
+    return None
+
+
+@contextmanager
+def _options(run: Run, request: Request, beam_arguments: Sequence[str]) -> Iterator[PipelineOptions]:
+    options, runner = PipelineOptions(list(beam_arguments)), runners.runner_of(beam_arguments)
+    options.view_as(StandardOptions).streaming = bool(request.subscription)
+    if runner == "local":
+        options.view_as(StandardOptions).runner = "BundleBasedDirectRunner"  # the one that streams
+    setup = options.view_as(SetupOptions)
+    setup.save_main_session = False
+    with tempfile.TemporaryDirectory(prefix="docbeam-") as folder:
+        if runner == "dataflow":
+            # One process a machine, and so one copy of the model and one thread a core.
+            options.view_as(DebugOptions).add_experiment("no_use_multiple_sdk_containers")
+            if not options.view_as(WorkerOptions).sdk_container_image:
+                from docbeam.pipeline.wheel import pack
+
+                extras = {"gcp", *run.settings.stores}
+                setup.extra_packages = [*(setup.extra_packages or []), str(pack(Path(folder), extras))]
+        yield options
+
+
+def _launch(run: Run, request: Request, options: PipelineOptions) -> Any:
+    try:
+        pipeline = graph.job_pipeline(run, request, None, options)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    try:
+        return pipeline.run()
+    except DocbeamError:
+        raise
+    except Exception as error:
+        raise DocbeamError(f"The job could not be submitted: {error}") from error
+
+
+def _follow(worker: Worker, result: Any, progress: Progress) -> None:
+    """The runner says when the job is over, and the catalog how far it is."""
+    with progress:
+        while not PipelineState.is_terminal(result.state):
+            statuses = runs.statuses(worker.catalog, worker.run.id)
+            embedded = int(runs.counters(worker.catalog, worker.run.id).get(EMBEDDED, 0))
+            total = sum(statuses.values())
+            progress.show(total - statuses.get("pending", 0), total, embedded)
+            time.sleep(_POLL_SECONDS)
+
+
+def _stream_until_stopped(worker: Worker, result: Any) -> None:
+    log.info("Listening. Ctrl-C stops.")
+    try:
+        with worker.unwrapped_faults():
+            result.wait_until_finish()
+    except KeyboardInterrupt:
+        result.cancel()

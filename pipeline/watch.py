@@ -1,0 +1,131 @@
+"""`--watch`: one long run that indexes files as they come, change and go."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+from msgspec.structs import asdict
+
+from docbeam.backends.catalog import generations, jobs
+from docbeam.backends.workspace import Workspace
+from docbeam.pipeline import ingest, prune, session, waves
+from docbeam.pipeline.changes import Changes, Watcher
+from docbeam.pipeline.engines import Engine, open_engine
+from docbeam.pipeline.progress import Progress
+from docbeam.pipeline.report import Report
+from docbeam.pipeline.request import Request, batched
+from docbeam.schemas.errors import Unavailable
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.transforms import plan, write
+from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
+
+_WORTH_A_BAR = 20  # documents
+
+log = logging.getLogger(__name__)
+
+
+def watch(
+    workspace: Workspace, request: Request, beam_arguments: Sequence[str], progress: Progress
+) -> Report:
+    """Until Ctrl-C. The report then covers the whole watch."""
+    started_at = time.time()
+    request.validate(workspace)
+    run = ingest.begin(workspace, request, supervised=True)
+    with session.running(workspace, run, asdict(request)) as worker:
+        watcher = Watcher(request.sources, run.settings, run.output)
+        with suppress(KeyboardInterrupt), open_engine(worker, beam_arguments) as engine, closing(watcher):
+            engine.warm_up()
+            log.info("Watching %s. Ctrl-C stops.", ", ".join(map(str, request.sources)))
+            _Watch(worker, request, engine, progress).follow(watcher)
+        return ingest.conclude(worker, request, started_at)
+
+
+class _Watch:
+    def __init__(self, worker: Worker, request: Request, engine: Engine, progress: Progress) -> None:
+        self._worker, self._request, self._engine, self._progress = worker, request, engine, progress
+        self._retries: Counter[str] = Counter()
+        self._refusal: str | None = None
+
+    def follow(self, watcher: Watcher) -> None:
+        while True:
+            try:
+                self._apply(watcher.next_changes())
+            except Unavailable as error:
+                log.warning("%s The watch keeps trying.", error)
+                self._worker.fault = None
+                self._retries.clear()
+                watcher.forget()
+                time.sleep(self._worker.run.settings.watch.poll_seconds)
+
+    def _apply(self, changes: Changes) -> None:
+        worker = self._worker
+        if worker.workspace.serving().id != worker.run.generation.id:
+            raise generations.GenerationClosed
+        refs = [ref for batch in batched(iter(changes.ready), 1000) for ref in plan.plan(worker, batch)]
+        for ref in refs:
+            self._retries.pop(ref.document_id, None)
+        if changes.listing is not None:
+            refs += self._due_again({ref.document_id for ref in refs})
+        if refs:
+            self._index(refs)
+        removed = changes.some_left and self._remove_gone(changes)
+        if refs or removed:
+            session.wind_down(worker)
+
+    def _due_again(self, coming: set[str]) -> list[DocumentRef]:
+        """Retryable failures get their further attempts one full listing apart."""
+        attempts = self._worker.run.settings.jobs.attempts
+        held_by_others = {ref.document_id for ref in waves.unfinished(self._worker, failed_too=False)}
+        due = [
+            ref
+            for ref in waves.unfinished(self._worker, failed_too=True)
+            if ref.document_id not in coming and self._retries[ref.document_id] < attempts - 1
+        ]
+        self._retries.update({ref.document_id for ref in due} - held_by_others)
+        return due
+
+    def _index(self, refs: list[DocumentRef]) -> None:
+        seen = self._worker.seen
+        finished, embedded = seen[FINISHED], seen[EMBEDDED]
+
+        def tick() -> None:
+            if len(refs) >= _WORTH_A_BAR:
+                self._progress.show(seen[FINISHED] - finished, len(refs), seen[EMBEDDED] - embedded)
+
+        with self._progress:
+            waves.run_waves(self._worker, self._engine, refs, tick)
+        for page in batched(iter(refs), 1000):
+            for job in jobs.load(
+                self._worker.catalog, self._worker.run.generation.id, [ref.document_id for ref in page]
+            ).values():
+                if job.state == "failed":
+                    log.warning("%s %s: %s", job.error_code, job.ref.source, job.error_message)
+                elif job.state == "done" and len(refs) < _WORTH_A_BAR:
+                    log.info("Indexed %s", job.ref.source)
+
+    def _remove_gone(self, changes: Changes) -> bool:
+        worker, request = self._worker, self._request
+        if not request.prune or changes.listing is None:
+            return False
+        run = worker.run
+        gone = prune.find_gone(
+            worker.catalog,
+            run.generation.id,
+            request.sources,
+            run.settings.root,
+            None,
+            changes.listing.__contains__,
+        )
+        refusal = prune.objection(
+            gone, request.sources, changes.counts, request.confirmed, watched=changes.seen_leaving
+        )
+        if refusal and refusal != self._refusal:
+            log.warning("Nothing was pruned: %s.", refusal)
+        self._refusal = refusal
+        if refusal:
+            return False
+        for outcome in write.remove(worker, [job.ref for job in gone]):
+            log.info("Removed %s", outcome.source)
+        return bool(gone)
