@@ -39,7 +39,7 @@ def compute_pool(threads: int) -> ThreadPoolExecutor:
 
 @per_process
 def io_pool() -> ThreadPoolExecutor:
-    """For calls that only wait on Cloud Storage."""
+    """For calls that mostly wait on a store or on Cloud Storage."""
     return ThreadPoolExecutor(8, thread_name_prefix="docbeam-io")
 
 

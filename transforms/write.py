@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -102,11 +103,15 @@ def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:
 
 def _stage(worker: Worker, chunk_sets: Sequence[ChunkSet]) -> None:
     generation, workspace = worker.run.generation, worker.workspace
-    if stores := workspace.server_stores(generation.settings):
-        units = [unit for each in chunk_sets for unit in search_units(each)]
-        for store in stores.values():
-            store.write(generation, units)
-    _each(worker, partial(artifacts.write_stages, workspace, generation), chunk_sets)
+    stores = workspace.server_stores(generation.settings).values()
+    units = [unit for each in chunk_sets for unit in search_units(each)] if stores else []
+    writes = [io_pool().submit(store.write, generation, units) for store in stores]
+    try:
+        _each(worker, partial(artifacts.write_stages, workspace, generation), chunk_sets)
+    finally:
+        wait(writes)  # or one could land after the sweep that follows a failure
+    for each in writes:
+        each.result()
 
 
 def _may_have_dead_versions(job: Job) -> bool:

@@ -1,7 +1,9 @@
 """OpenSearch as a search store: text and vectors together, in one index a generation."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -20,7 +22,8 @@ from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey
 from docbeam.schemas.settings import MEGABYTE, Settings
 
 _OLDEST = (2, 4)  # for filters inside a k-NN query
-_BULK_BYTES = 5 * MEGABYTE
+_BULK_BYTES = 2 * MEGABYTE
+_BULKS_AT_ONCE = 2
 _BUSY_SECONDS = 10
 _SWEEPS_AT_ONCE = 200  # a query holds 1,024 clauses
 _KEY_FIELDS = ["document_id", "token", "position"]
@@ -66,8 +69,15 @@ class OpenSearchStore:
             % (layout.unit_id(unit.key).encode(), encode(layout.source(unit, knn=knn)))
             for unit in units
         )
-        for waiting in _requests(items):
-            outlast(partial(self._bulk, generation, waiting), _BUSY_SECONDS)
+        # The server indexes some requests while the next is being made.
+        with ThreadPoolExecutor(_BULKS_AT_ONCE, thread_name_prefix="docbeam-bulk") as senders:
+            sent: deque[Future[None]] = deque()
+            for waiting in _requests(items):
+                if len(sent) == _BULKS_AT_ONCE:
+                    sent.popleft().result()
+                sent.append(senders.submit(outlast, partial(self._bulk, generation, waiting), _BUSY_SECONDS))
+            for each in sent:
+                each.result()
         self._refresh(generation)
 
     @retried
