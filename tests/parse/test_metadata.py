@@ -175,3 +175,15 @@ def test_small_print():
     assert year_in(["Submitted: 3 May 2020 Published: 9 June 2024"]) == 2024
     assert year_in(["Journal of Tides, ISSN 2005-1234"]) is None
     assert venue_in(["IEEE Transactions on Ports, Vol. 3"]) == "IEEE Transactions on Ports"
+
+
+def test_authors_side_by_side_over_two_columns(tmp_path):
+    pdf = Pdf(tmp_path / "a.pdf")
+    pdf.centred(100, "Keeping a Ledger of the Tides", BOLD, 17)
+    for x, name in ((130, "Ada Park"), (380, "Ben Clark")):
+        pdf.text(x, 140, name, BOLD, 12)
+        pdf.lines(x, 156, ["Department of Navigation", "Harbour University"])
+    pdf.text(160, 220, "Abstract", BOLD, 12)
+    for x, y in ((72, 240), (320, 220)):
+        pdf.paragraph(y, f"{PROSE} {PROSE}", x, 220)
+    assert pdf.parse().metadata.authors_en == ["Ada Park", "Ben Clark"]

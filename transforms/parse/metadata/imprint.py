@@ -14,7 +14,8 @@ _VENUES = [
         r"(?: (?:of|on|for|and|the|in|&|(?!Vol|No\b)[A-Z][\w&-]*))+",
         r"(?:[A-Z][\w&]+ ){1,5}(?:Journal|Letters|Review)(?=,? (?:Vol|\d))",
         r"(?:\d+\w\w )?(?:[A-Z]\w+ ){0,3}(?:Conference|Symposium|Workshop) on [^,.\t]+",
-        r"(?:제\s?\d+\s?회 [가-힣 ]*)?[가-힣]*\s?(?:논문지|학회지|논문집|학술대회|학술발표회)(?: 논문집)?",
+        r"[가-힣]+\s?(?:논문지|학회지)",
+        r"(?:제\s?\d+\s?회 [가-힣 ]*)?[가-힣]*\s?(?:논문집|학술대회|학술발표회)(?: 논문집)?",
         r"[가-힣]{3,}(?=,? 제?\s?\d+\s?권)",
     )
 ]
@@ -48,7 +49,8 @@ def doi_in_name(name: str) -> str | None:
 
 def venue_in(texts: list[str]) -> str | None:
     matches = (pattern.search(text) for pattern in _VENUES for text in texts)
-    return next((" ".join(match[0].split()) for match in matches if match), None)
+    venue = next((" ".join(match[0].split()) for match in matches if match), None)
+    return venue and re.sub(r"(?<=\d) (?=(?:st|nd|rd|th)\b)", "", venue)  # a raised ordinal stands apart
 
 
 def year_in(texts: list[str]) -> int | None:

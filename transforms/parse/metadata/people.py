@@ -6,36 +6,16 @@ from itertools import groupby
 from docbeam.transforms.parse.draft import FrontMatter
 from docbeam.transforms.parse.wording import AFFILIATION, HANGUL
 
-_EMAIL = re.compile(r"(?:(?i:e-?mail)\s*:\s*)?(?:[{\[][^{}\[\]]*[}\]]\s*|[^\s,;(]*)@\s?[^\s,;)]*")
+_EMAIL = re.compile(
+    r"(?:(?i:e-?mail)\s*:\s*)?(?:[{\[][^{}\[\]]*[}\]]\s*|(?<=\t)\S+ \S+|[^\s,;(]*)@\s?[^\s,;)]*"
+)
 _SEPARATOR = re.compile(
     r"[,;&·⋅∙•‧ㆍ・/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
     r"|\b(?:(?:Senior |Student |Life )?(?:Member|Fellow)|IEEE|Jr|III|Ph\.?D|M\.?D(?=\.?(?:,|$)))\b\.?"
 )
 _CREDIT = re.compile(r"(?i)\s*(?:by\b|authors?\s*:|(?:저\s*자|작성자|글)\s*:)")
 _FOOTNOTE_MARK = re.compile(r"(?:^|(?<=\s))(?:\d{1,2}\s?|[*†‡¶§]+\s?)(?=[^\W\d_a-z])|,,+|(?:^|\s),")
-_PARTICLES = frozenset(
-    {
-        "van",
-        "von",
-        "der",
-        "den",
-        "de",
-        "del",
-        "della",
-        "di",
-        "da",
-        "dos",
-        "du",
-        "la",
-        "le",
-        "al",
-        "el",
-        "bin",
-        "ten",
-        "ter",
-        "y",
-    }
-)
+_PARTICLE = re.compile("van|von|de[rnl]?|della|d[aiu]|dos|l[ae]|[ae]l|bin|te[nr]|y")
 _NOT_A_NAME = re.compile(
     r"(?i)\b(?:the|of|for|in|on|with|group|team|sciences?|engineering|computer|systems?|technolog\w+|street|road|avenue"
     r"|united|states|kingdom|usa|republic|korea|editors?|authors?|user|office|received|january|february|july"
@@ -106,7 +86,8 @@ def _leading_names(line: str) -> tuple[list[str], bool]:
             parts = [" ".join(part.split()) for part in piece.split("\t") if sum(map(str.isalpha, part)) > 1]
             if not parts:
                 continue
-            found = parts if all(map(_is_latin_name, parts)) else []
+            found = list(filter(_is_latin_name, parts))
+            found = found if 2 * len(found) > len(parts) else []
         if not found:
             return names, True
         names += found
@@ -120,7 +101,8 @@ def _is_latin_name(text: str) -> bool:
     if all(word.isupper() and len(word) <= 3 for word in words) or not words[0][0].isupper():
         return False
     return all(
-        re.fullmatch(r"[^\W\d_](?:[^\W\d_]|[.'’‐-])*", word) and (not word.islower() or word in _PARTICLES)
+        re.fullmatch(r"[^\W\d_](?:[^\W\d_]|[.'’‐-])*", word)
+        and (not word.islower() or _PARTICLE.fullmatch(word))
         for word in words
     )
 
@@ -142,17 +124,16 @@ def _korean_names(text: str) -> list[str]:
 
 
 def _affiliations(lines: list[str]) -> list[str]:
-    # Numbered affiliations may run on as one paragraph.
-    texts = [" ".join(lines)] if re.match(r"\d{1,2} \D", lines[0]) else lines
+    is_numbered = bool(re.match(r"1 \D", lines[0]))  # and then they run on as one paragraph
     found = []
-    for text in texts:
+    for text in [" ".join(lines)] if is_numbered else lines:
         for piece in (
             part for cell in _EMAIL.sub("", text).split("\t") for part in _FOOTNOTE_MARK.split(cell)
         ):
-            names, _ = _leading_names(piece)
-            if len(names) == 1 and piece.startswith(names[0] + ","):
-                piece = piece[len(names[0]) :]
-            if AFFILIATION.match(piece) and len(piece) < 300:
+            name, _, rest = piece.partition(",")
+            if not is_numbered and _is_latin_name(name):
+                piece = rest
+            if (AFFILIATION.match(piece) or (is_numbered and "author" not in piece)) and 3 < len(piece) < 300:
                 found.append(" ".join(piece.split()).strip(" ,;."))
     return found
 

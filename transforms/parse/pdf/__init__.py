@@ -16,7 +16,13 @@ from docbeam.transforms.parse.formats import PDF, too_much_text
 from docbeam.transforms.parse.pdf.drafting import draft_page
 from docbeam.transforms.parse.pdf.figures import find_drawings, place_figures
 from docbeam.transforms.parse.pdf.file import Bookmark, open_pdf, read_outline, read_properties
-from docbeam.transforms.parse.pdf.front import front_page, mark_abstracts, mark_titles, read_front_matter
+from docbeam.transforms.parse.pdf.front import (
+    front_page,
+    gather_byline,
+    mark_abstracts,
+    mark_titles,
+    read_front_matter,
+)
 from docbeam.transforms.parse.pdf.geometry import turned, turned_size
 from docbeam.transforms.parse.pdf.glyphs import read_runs
 from docbeam.transforms.parse.pdf.headings import mark_headings
@@ -35,6 +41,9 @@ from docbeam.transforms.parse.pdf.tables import find_tables
 def read_pdf(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
     with closing(open_pdf(path, limits)) as document:
         pages = _read_pages(_source(path, document, settings), limits)
+        if settings.ocr:
+            pages = [_recognised(document, page, settings) if page.unread else page for page in pages]
+        _require_text(pages, settings)
         draft = _lay_out(pages, read_outline(document))
         draft.properties = read_properties(document)
         if assets_dir and settings.pictures:
@@ -66,13 +75,27 @@ def _read_pages(source: Iterator[Ink], limits: Limits) -> list[Page]:
         page.drawings = find_drawings(ink.shapes, grids, width * height)
         page.unread = _is_unread(page, ink)
         pages.append(page)
+    return pages
+
+
+def _recognised(document: pypdfium2.PdfDocument, page: Page, settings: ParseSettings) -> Page:
+    from docbeam.transforms.parse.pdf.sources import tesseract
+
+    grids, rest = find_tables(tesseract.read_page(document, page.number, settings.ocr_languages), [])
+    width, height = turned_size(page.turns_to_view, page.width, page.height)
+    return Page(page.number, width, height, 0, build_lines(rest), grids) if grids or rest else page
+
+
+def _require_text(pages: list[Page], settings: ParseSettings) -> None:
     if all(page.unread or not (page.lines or page.grids) for page in pages):
+        if settings.ocr:
+            message = "OCR found no text in the PDF. Check that it is upright, and parse.ocr_languages."
+            raise DocumentError(ErrorCode.EMPTY_DOCUMENT, message)
         raise DocumentError(
             ErrorCode.OCR_REQUIRED,
             "The PDF has no searchable text: it is scanned or blank, or its fonts name no characters. "
-            "Run OCR on it.",
+            "Add --ocr to read it.",
         )
-    return pages
 
 
 def _turn_shapes(ink: Ink, turns: int) -> None:
@@ -103,6 +126,7 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         place_figures(page, body.size)
         page.passages = in_reading_order(page.passages)
     front = front_page(pages)
+    gather_byline(front)
     mark_titles(front, pages, body.size)
     mark_headings(pages, front, outline, body)
     mark_abstracts(pages[front.number - 1 : front.number + 1])
@@ -115,7 +139,7 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         segments.append(segment)
         assets += found
     unread = [page.number for page in pages if page.unread]
-    return Draft(PDF, segments, {}, assets, unread, read_front_matter(pages, front, body.size))
+    return Draft(PDF, segments, {}, assets, unread, read_front_matter(pages, front, joiner, body.size))
 
 
 def _body_line(pages: list[Page]) -> Line:

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from docbeam.transforms.parse.draft import BylinePart, FrontMatter
 from docbeam.transforms.parse.pdf.geometry import around
+from docbeam.transforms.parse.pdf.joining import Joiner
 from docbeam.transforms.parse.pdf.model import Line, Page, Passage
 from docbeam.transforms.parse.pdf.numbering import section_number
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, AFFILIATION, HANGUL, KEYWORDS_LABEL, squash
@@ -36,6 +37,28 @@ def front_page(pages: list[Page]) -> Page:
 
 def is_paper(front: Page) -> bool:
     return any(ABSTRACT_LABEL.match(passage.text) for passage in front.passages)
+
+
+def gather_byline(front: Page) -> None:
+    """Authors who stand side by side over two columns have been read as the tops of those columns."""
+    passages = front.passages
+    label = next(
+        (index for index, passage in enumerate(passages) if ABSTRACT_LABEL.match(passage.text)), None
+    )
+    if label is None:
+        return
+    strays = [
+        passage
+        for passage in passages[label:]
+        if passage.kind == "paragraph"
+        and passage.bottom < passages[label].top - passage.size / 2
+        and not _is_running_text(passage)
+    ]
+    front.passages = [
+        *passages[:label],
+        *strays,
+        *(passage for passage in passages[label:] if passage not in strays),
+    ]
 
 
 def mark_titles(page: Page, pages: list[Page], body_size: float) -> None:
@@ -181,7 +204,7 @@ def _ends_abstract(passage: Passage, first: Passage | None) -> bool:
     )
 
 
-def read_front_matter(pages: list[Page], front: Page, body_size: float) -> FrontMatter:
+def read_front_matter(pages: list[Page], front: Page, joiner: Joiner, body_size: float) -> FrontMatter:
     byline: list[BylinePart] = []
     imprint: list[str] = []
     title: Passage | None = None
@@ -198,7 +221,7 @@ def read_front_matter(pages: list[Page], front: Page, body_size: float) -> Front
             if is_foot or (
                 len(passage.lines) <= 3 and not _is_running_text(passage) and len(passage.text) < 250
             ):
-                imprint.append(passage.text[:_LONGEST])
+                imprint.append(joiner.join(passage.lines, passage.kind)[:_LONGEST])
     for page in pages[front.number - 1 : front.number + 2]:
         imprint.append(
             " ".join(line.text for line in sorted(page.margins, key=lambda line: line.top))[:_LONGEST]

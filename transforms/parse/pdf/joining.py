@@ -11,30 +11,13 @@ from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
 
 _HEAD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?=[-‐]$)")
-_TAIL = re.compile(r"[^\W\d_]+-?")
+_TAIL = re.compile(r"[^\W\d_]+")
 _BROKEN = re.compile(r"-\n\S+")
 _UNSPACED = re.compile("[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]{2}")
 _ADDRESS = re.compile(r"(?:https?:|www\.|doi\.org/|\b10\.\d{4,}/)\S*(?:[/_=-]|(?<=https:)|\.)$|https?:$")
 _PUNCTUATION = str.maketrans(dict.fromkeys('.,;:!?()[]"“”‘’', " "))
 # First parts that are hyphenated more often than not, and hardly ever begin a longer word.
-_COMPOUND_HEADS = frozenset(
-    {
-        "self",
-        "well",
-        "non",
-        "high",
-        "low",
-        "large",
-        "small",
-        "long",
-        "real",
-        "state",
-        "cross",
-        "one",
-        "two",
-        "three",
-    }
-)
+_COMPOUND_HEAD = re.compile("self|well|non|high|low|large|small|long|real|state|cross|one|two|three")
 
 
 class Joiner:
@@ -65,9 +48,7 @@ class Joiner:
             elif kind == "table" and (BULLET.match(following.text) or ENUMERATOR.match(following.text)):
                 pieces.append("\n")
             else:
-                pieces.append(
-                    self._between(line, following.text, is_running=kind not in ("heading", "table"))
-                )
+                pieces.append(self._between(line, following.text, kind not in ("heading", "table")))
             pieces.append(following.text)
         return "".join(pieces).replace("\t", " ")
 
@@ -76,24 +57,18 @@ class Joiner:
         return is_korean or (bool(_HEAD.search(line.text[-40:])) and following.text[0].islower())
 
     def _is_soft_hyphen(self, before: str, after: str) -> bool:
-        if (
-            before[-1] not in "-‐"
-            or not (head := _HEAD.search(before[-40:]))
-            or not (tail := _TAIL.match(after))
-        ):
+        head = _HEAD.search(before[-40:]) if before[-1] in "-‐" else None
+        if not head or not (tail := _TAIL.match(after)):
             return False
-        first, second = head[0].lower(), tail[0].lower()
-        last_part = first.rpartition("-")[2]
-        if _is_hangul(first[-1]) or _is_hangul(second[0]) or _ADDRESS.search(before[-200:]):
+        if _is_hangul(head[0][-1]) or _is_hangul(after[0]) or _ADDRESS.search(before[-200:]):
             return False
-        if last_part + second.rstrip("-") in self._words:
+        first, second = head[0].lower().rpartition("-")[2], tail[0].lower()
+        if first + second in self._words:
             return True
-        if f"{first}-{second}" in self._words or tail[0][0].isupper() != head[0][-1].isupper():
+        if f"{head[0].lower()}-{second}" in self._words or after[0].isupper() != head[0][-1].isupper():
             return False
-        both_words = len(second) > 3 and second.rstrip("-") in self._words
-        return not (
-            both_words and (last_part in _COMPOUND_HEADS or (len(last_part) > 3 and last_part in self._words))
-        )
+        first_is_word = _COMPOUND_HEAD.fullmatch(first) or (len(first) > 3 and first in self._words)
+        return not (first_is_word and len(second) > 3 and second in self._words)
 
     def _between(self, line: Line, after: str, is_running: bool) -> str:
         end, start = line.text[-1], after[0]
@@ -106,7 +81,7 @@ class Joiner:
             return "" if self._keeps_spaces and is_running and _is_hangul(end) and _is_hangul(start) else WRAP
         if end in "-‐–—/" and line.text[-2:-1].strip():
             return " " if after.startswith(("and ", "or ")) else ""
-        if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)"):
+        if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)?!"):
             return ""
         return "" if end in "_=.:" and _ADDRESS.search(line.text[-200:]) and not start.isupper() else " "
 
@@ -120,23 +95,14 @@ def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> 
         if passage.kind in ("paragraph", "list_item", "heading") and passage.size > 0.93 * body_size
     )
     for (page, passage), (next_page, following) in pairwise(body):
+        if passage.kind == "heading" or following.kind != "paragraph" or len(passage.lines) == 1:
+            continue
         last, first = passage.lines[-1], following.lines[0]
-        is_full = len(passage.lines) > 1 and last.right > passage.right - last.size / 2
         # A Korean wrap may well be between two words, and then each must stay on its own page.
-        moves_on = (
-            following.top < passage.top + passage.height / 2
-            if page is next_page
-            else not _is_hangul(first.text[0])
-        )
+        carries_over = following.top < passage.y if page is next_page else not _is_hangul(first.text[0])
         word, _, rest = first.text.replace("\t", " ").partition(" ")
-        if (
-            is_full
-            and moves_on
-            and rest
-            and following.kind == "paragraph"
-            and passage.kind != "heading"
-            and joiner.may_break_word(last, first)
-        ):
+        is_full = last.right > passage.right - last.size / 2
+        if is_full and carries_over and rest and joiner.may_break_word(last, first):
             passage.lines.append(replace(first, text=word))
             first.text = rest
 

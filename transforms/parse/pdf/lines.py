@@ -1,5 +1,6 @@
 """Pass 3: runs become lines, which never reach across the gutter between two columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -10,6 +11,7 @@ from docbeam.transforms.parse.pdf.geometry import across, around
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.patterns import caption_type
 
+_MARKER = re.compile(r"\W|[\dⅠ-Ⅻ][\d.]{0,5}")
 _TAB_GAP = 1.4  # of the type size
 
 
@@ -73,6 +75,12 @@ def joined(runs: list[Line]) -> Line:
     spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
     marks = ["," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.unmarked for run in runs]
     unmarked = [space + (mark or run.text) for space, mark, run in zip(spaces, marks, runs, strict=True)]
+    word_edges: list[float] = []
+    for space, run in zip(spaces, runs, strict=True):
+        if word_edges and not space:  # the two make one word
+            word_edges[-1:] = run.word_edges[1:]
+        else:
+            word_edges += run.word_edges
     box = around(runs)
     return replace(
         main,
@@ -82,7 +90,7 @@ def joined(runs: list[Line]) -> Line:
         bold=sum(run.width for run in runs if run.bold)
         > 0.7 * sum(run.width for run in runs if run.size > 0.88 * main.size),
         order=runs[0].order,
-        word_edges=[edge for run in runs for edge in run.word_edges],
+        word_edges=word_edges,
         unmarked="".join(unmarked) if any(marks) else "",
         ends_in_space=runs[-1].ends_in_space,
     )
@@ -99,22 +107,22 @@ def _follows(group: list[Line], main: Line, run: Line, column_edges: set[int]) -
         return gap > -4 and run.left > group[0].left
     if run.overlap_y(main) < 0.3 * min(main.size, run.size) and gap > _TAB_GAP:
         return False
-    if (
-        "@" in run.text and " " not in run.text.strip()
-    ):  # an author's address, at the far end of the name's line
+    if "@" in run.text and run.text.count(" ") <= 1:  # an author's address, at the far end of the name's line
         return True
     if group[-1].right - group[0].left < 4 * size:  # a bullet or a number
         return gap < 5
     starts_column = round(run.left) in column_edges and (gap > _TAB_GAP or run.width > 8 * size)
-    unlike = gap > 3 and (size > 1.15 * min(main.size, run.size) or run.width > 15 * size)
-    return not (starts_column or unlike or (gap > _TAB_GAP and caption_type(run.text)))
+    if gap > 3 and (size > 1.15 * min(main.size, run.size) or run.width > 15 * size):
+        return False
+    in_next_column = gap > 3 and any(group[-1].right < edge < run.left for edge in column_edges)
+    return not (starts_column or in_next_column or (gap > _TAB_GAP and caption_type(run.text)))
 
 
 def _touching(row: list[Line]) -> list[list[Line]]:
     groups = [[row[0]]]
     reach = row[0].right
     for before, line in pairwise(row):
-        is_marker = len(groups[-1]) == 1 and len(before.text) <= 4
+        is_marker = len(groups[-1]) == 1 and bool(_MARKER.fullmatch(before.text))
         if line.left - reach < (2 if is_marker else 0.6) * min(line.size, before.size):
             groups[-1].append(line)
         else:

@@ -29,6 +29,10 @@ def remove_margins(pages: list[Page], body_size: float) -> None:
             seen[_key(line)][page.number] = line
     for page, sides in zip(pages, outer, strict=True):
         page.margins = [line for side in sides for line in _running_lines(side, page, seen, body_size)]
+        if _is_copy(page, pages):  # everything repeats, so only the very edge can be told for a margin
+            page.margins = [
+                line for line in page.margins if is_at_edge(line, page) or _PAGE_NUMBER.fullmatch(line.text)
+            ]
         page.margins += [line for line in page.lines if _is_stamp(line, page) and line not in page.margins]
     # Where most pages would be left bare, their text only looks like a header.
     bare = [page for page in pages if 0 < len(page.lines) == len(page.margins) and not page.grids]
@@ -38,6 +42,14 @@ def remove_margins(pages: list[Page], body_size: float) -> None:
     for page in pages:
         page.lines = [line for line in page.lines if line not in page.margins]
     _remove_logos(pages)
+
+
+def _is_copy(page: Page, pages: list[Page]) -> bool:
+    """Whether the page is much the same as one beside it, as the pages of a batch of forms are."""
+    beside = (other for other in pages[max(page.number - 2, 0) : page.number + 1] if other is not page)
+    theirs = {line.text for other in beside for line in other.lines}
+    body = [line.text for line in page.lines if line not in page.margins]
+    return len(body) >= _FEW_LINES and sum(map(theirs.__contains__, body)) > 0.6 * len(body)
 
 
 def _running_lines(strips: list[list[Line]], page: Page, seen: Seen, body_size: float) -> list[Line]:

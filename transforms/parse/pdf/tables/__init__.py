@@ -33,13 +33,10 @@ def find_tables(runs: list[Line], shapes: list[Shape]) -> tuple[list[Grid], list
         keep(_read_stack(stack, runs, rules))
     for box in rule_less(runs):
         inside = _inside(box, runs)
-        grid = read_aligned(box, inside, rules.within(box)) if _drawn_together(inside, runs) else None
-        if (
-            grid
-            and _is_regular(grid, runs)
-            and not any(other.shared_area(grid) for other in grids)
-            and not _is_legend(grid, shapes)
-        ):
+        if any(map(box.shared_area, grids)) or not _drawn_together(inside, runs):
+            continue
+        grid = read_aligned(box, inside, rules.within(box))
+        if grid and _is_regular(grid, runs) and not _is_legend(grid, shapes):
             keep(grid)
     return grids, runs
 

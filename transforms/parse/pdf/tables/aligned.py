@@ -56,7 +56,8 @@ def _header_lines(rows: list[list[Line]], ruled_above: list[bool]) -> int:
         return ruled[0] if ruled and ruled[0] <= len(rows) / 2 else 1
     while data > 1 and len(rows[data - 1]) == 1 and has_stub[data - 1] and not ruled_above[data]:
         data -= 1  # a label over the first rows
-    if ruled and ruled[0] <= len(rows) / 2 and ((ruled[0] <= data + 2 and ruled[0] <= 2) or ruled[0] <= data):
+    # A rule under the first line or two ends the header, even if those hold figures.
+    if ruled and ruled[0] <= min(len(rows) / 2, max(data, 2)):
         return max([ruled[0], *(index for index in ruled if index <= data and len(rows[index - 1]) > 1)])
     return data
 

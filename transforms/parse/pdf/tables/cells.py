@@ -32,8 +32,8 @@ def split_run(run: Line, cuts_between: Callable[[int], bool]) -> list[Line]:
     return [
         replace(
             run,
-            left=run.word_edges[2 * start],
-            right=run.word_edges[2 * end - 1],
+            left=min(run.word_edges[2 * start : 2 * end]),
+            right=max(run.word_edges[2 * start : 2 * end]),
             text=" ".join(words[start:end]),
             word_edges=run.word_edges[2 * start : 2 * end],
             unmarked="",

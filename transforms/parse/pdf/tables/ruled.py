@@ -64,9 +64,7 @@ def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
     above = [run for run in runs if run.y < body.top]
     below = [run for run in runs if run.y > body.bottom]
     is_title = any(caption_type(run.text) for run in above) or sum(len(run.text) for run in above) > 150
-    is_notes = sum(len(run.text) for run in below if not is_number(run.text)) > 30 + 10 * sum(
-        is_number(run.text) for run in below
-    )
+    is_notes = sum(-10 if is_number(run.text) else len(run.text) for run in below) > 30  # not a row of totals
     top, bottom = body.top if is_title else box.top, body.bottom if is_notes else box.bottom
     kept = lattice.within(Rect(box.left, top, box.right, bottom))
     return Rules(
