@@ -17,6 +17,7 @@ Stage = Literal["parse", "chunk", "embed"]
 
 MEGABYTE = 2**20
 OPENAI_URL = "https://api.openai.com/v1"
+UPSTAGE_URL = "https://api.upstage.ai/v1"
 OPENAI_DIMENSIONS = {
     "text-embedding-3-large": 3072,
     "text-embedding-3-small": 1536,
@@ -32,6 +33,8 @@ class ParseSettings(Section, frozen=True):
     pdf_parser: Literal["pdfium", "pdfplumber"] = "pdfium"
     encoding: str = "utf-8"
     pictures: bool = True
+    ocr: bool = False
+    ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*$")] = "kor+eng"
 
     def __post_init__(self) -> None:
         try:
@@ -107,6 +110,47 @@ class ChatSettings(Section, frozen=True):
     min_rating: Annotated[int, Meta(ge=1, le=10)] = 5
 
 
+class EnrichSettings(Section, frozen=True):
+    """The chat model that reads documents as they are indexed. Naming one turns its stages on."""
+
+    model: str | None = None
+    url: Endpoint = OPENAI_URL
+    key_variable: VariableName | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 300.0
+    attempts: Positive = 3
+    concurrency: Positive = 8
+    metadata: bool = True
+    figures: bool = True  # needs a model that can see
+    repair: bool = False
+
+    def __post_init__(self) -> None:
+        if self.repair and not self.model:
+            raise ValueError("enrich.repair needs enrich.model")
+
+
+class KnowledgeSettings(Section, frozen=True):
+    enabled: bool = False
+    extractor: Literal["local", "chat"] = "local"
+    model: str = "dslim/bert-base-NER"  # the local extractor's, for English
+    expressions: Annotated[int, Meta(ge=0, le=20)] = 1  # the most triples of one chunk that become searchable
+
+
+class DoiSettings(Section, frozen=True):
+    lookup: bool = False
+    mailto: Annotated[str, Meta(pattern=r"^[\w.+-]+@[\w.-]+$")] | None = None
+    crossref_url: Endpoint = "https://api.crossref.org"
+    resolver_url: Endpoint = "https://doi.org"
+
+
+class UpstageSettings(Section, frozen=True):
+    url: Endpoint = UPSTAGE_URL
+    model: str = "document-parse"
+    key_variable: VariableName | None = None  # None takes UPSTAGE_API_KEY, but for Upstage alone
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 300.0
+    attempts: Positive = 3
+    concurrency: Positive = 2
+
+
 class ServeSettings(Section, frozen=True):
     upload_mb: Positive = 100
     poll_seconds: Annotated[float, Meta(gt=0)] = 2.0
@@ -176,6 +220,10 @@ class Settings(Section, frozen=True):
     embed: EmbedSettings = EmbedSettings()
     search: SearchSettings = SearchSettings()
     chat: ChatSettings = ChatSettings()
+    enrich: EnrichSettings = EnrichSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    doi: DoiSettings = DoiSettings()
+    upstage: UpstageSettings = UpstageSettings()
     serve: ServeSettings = ServeSettings()
     pgvector: PgvectorSettings = PgvectorSettings()
     opensearch: OpenSearchSettings = OpenSearchSettings()
@@ -203,6 +251,10 @@ STICKY = (
     "limits",
     "chunk",
     "embed",
+    "enrich",
+    "knowledge",
+    "doi",
+    "upstage",
     "pgvector",
     "opensearch",
     "qdrant",
