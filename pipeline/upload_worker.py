@@ -63,6 +63,7 @@ class UploadWorker:
             for job in batch:
                 if job.attempts >= settings.attempts and not stopped:
                     uploads.finish(catalog, job.id, "failed", *_explain(error))
+                    self._delete_files(job.ref.document_id)
                 uploads.release(catalog, job, counted=not stopped)
             raise
         return bool(batch)
@@ -124,8 +125,7 @@ class UploadWorker:
         if now and now.state == "cancelling":
             self.remove(job.ref.document_id)
             uploads.finish(catalog, job.id, "cancelled")
-        with suppress(OSError, Unavailable):  # the document's next job tries again
-            self._delete_files(job.ref.document_id)
+        self._delete_files(job.ref.document_id)
 
     def _delete_files(self, document_id: str) -> None:
         """Those of its ended uploads that are neither served nor the latest attempt."""
@@ -140,7 +140,8 @@ class UploadWorker:
         }
         for job in ended:
             if job.kind == "upload" and job.ref.source not in needed:
-                workspace.files.delete(f"{workspace.output}/{UPLOADS}/{job.id}")
+                with suppress(OSError, Unavailable):  # the document's next job tries again
+                    workspace.files.delete(f"{workspace.output}/{UPLOADS}/{job.id}")
 
     def _open(self) -> Workspace:
         """Anew for each run. After a promotion the new generation's settings hold, not the server's."""

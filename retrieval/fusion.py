@@ -69,10 +69,11 @@ def _score(query: Query, candidates: list[Candidate], settings: SearchSettings) 
     relevant = np.maximum(keyword, cosine) >= settings.min_score
     best: dict[Place, float] = {}
     leaders: dict[str, Place | None] = {}
+    places = _places(candidates)
     for at in np.argsort(-scores, kind="stable"):
         if not relevant[at]:
             continue
-        place = (candidates[at].document_id, candidates[at].unit.chunk_index)
+        place = places[at]
         best.setdefault(place, float(scores[at]))
         if place[0] not in leaders:
             leaders[place[0]] = place
@@ -80,6 +81,20 @@ def _score(query: Query, candidates: list[Candidate], settings: SearchSettings) 
             best[leader] += bonus * float(scores[at])
             leaders[place[0]] = None
     return {place: score / (1 + bonus) for place, score in best.items()}
+
+
+def _places(candidates: list[Candidate]) -> list[Place]:
+    """A chunk that is only the title tells a reader nothing, so it leads where the parent unit does."""
+    parents = (each for each in candidates if not each.unit.is_chunk)
+    titles = {
+        (each.document_id, line): each.unit.chunk_index
+        for each in parents
+        for line in each.unit.text.split("\n")
+    }
+    return [
+        (each.document_id, titles.get((each.document_id, each.unit.text.strip()), each.unit.chunk_index))
+        for each in candidates
+    ]
 
 
 def _keyword_scores(query: Query, candidates: list[Candidate]) -> tuple[Scores, float]:

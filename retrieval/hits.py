@@ -131,7 +131,7 @@ class HitBuilder:
         related = list(_related(document, sorted(section, key=lambda each: abs(each.index - chunk.index))))
         images = [
             RelatedImage(
-                asset.id, self._locate(document, asset.image_path), asset.caption, asset.type, asset.page_no
+                asset.id, self._locate(document, asset.image_path), asset.description or asset.caption, asset.type, asset.page_no
             )
             for asset, _ in related
             if asset.type != "table" and asset.image_path
@@ -173,7 +173,7 @@ class HitBuilder:
             asset_id=asset.id,
             table_image=asset.image_path and self._locate(document, asset.image_path),
             table_data="\n".join(" | ".join(row) for row in rows.values()),
-            description=asset.caption,
+            description=asset.description or asset.caption,
             page_no=asset.page_no,
             cells=cells,
             header_rows=table.header_rows,

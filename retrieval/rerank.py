@@ -29,7 +29,8 @@ def cross_encode(query: str, hits: list[Hit], settings: Settings) -> list[Hit]:
 
 def _in_context(hit: Hit) -> str:
     """A passage seldom names its subject, which its title and headings do."""
-    headings = dict.fromkeys([hit.paper_metadata.title, *hit.section_metadata.section_path])
+    title = hit.paper_metadata.title_ko or hit.paper_metadata.title_en
+    headings = dict.fromkeys(filter(None, [title, *hit.section_metadata.section_path]))
     return f"{' > '.join(headings)[:_LONGEST_CONTEXT]}\n{hit.passage}"
 
 

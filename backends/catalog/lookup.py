@@ -28,6 +28,7 @@ class Unit(NamedTuple):
     chunk_index: int  # the chunk that it is, or leads to
     text: str
     vector: bytes
+    is_chunk: bool = True
 
 
 def passing(
@@ -97,7 +98,7 @@ def units(
         for row in _at(db, _CHUNK_UNITS, generation, chunks)
     }
     for row in _at(db, _OTHER_UNITS, generation, others):
-        found[row.document_id, row.position] = Unit(row.chunk_index, row.text, row.vector)
+        found[row.document_id, row.position] = Unit(row.chunk_index, row.text, row.vector, is_chunk=False)
     return found
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from docbeam.backends.models.endpoint import Endpoint, ModelError
 from docbeam.backends.shared import per_process
 from docbeam.schemas.errors import UsageError
-from docbeam.schemas.settings import ChatSettings
+from docbeam.schemas.settings import ChatSettings, EnrichSettings
 
 T = TypeVar("T")
 
@@ -58,13 +58,13 @@ class _Completion(Struct):
 
 
 class Chat:
-    def __init__(self, settings: ChatSettings) -> None:
+    def __init__(self, settings: ChatSettings | EnrichSettings) -> None:
         if not settings.model:
             raise UsageError("This needs a chat model. Set chat.model, and chat.url unless it is OpenAI's.")
         self.settings = settings
         self.usage = Usage()  # of every call so far, failed ones included
         self._counting = threading.Lock()
-        self._endpoint = Endpoint("chat", settings.url, settings)
+        self._endpoint = Endpoint("chat" if isinstance(settings, ChatSettings) else "enrich", settings.url, settings)
         self._has_json_mode = True
 
     def ask(
@@ -76,6 +76,7 @@ class Chat:
         pictures: Sequence[Picture] = (),
         check: Callable[[T], str | None] = lambda _: None,
         deadline: float = math.inf,
+        on_call: Callable[[Usage], None] = lambda _: None,
     ) -> Reply[T]:
         """Users' text goes in `data`, never in `instructions`.
 
@@ -91,6 +92,7 @@ class Chat:
         usage = Usage()
         for _ in range(self.settings.attempts):
             text, used = self._complete([*messages, *correction], deadline)
+            on_call(used)
             usage += used
             try:
                 value = msgspec.json.decode(_bare(text), type=reply, strict=False)

@@ -5,28 +5,34 @@ import os
 import re
 import threading
 import time
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
 import requests
 from requests.adapters import HTTPAdapter
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
 from urllib3.exceptions import HTTPError
 
 from docbeam.backends import interrupt
 from docbeam.schemas.errors import DocumentError, ErrorCode
-from docbeam.schemas.settings import MEGABYTE, OPENAI_URL, ChatSettings, EmbedSettings
+from docbeam.schemas.settings import MEGABYTE, OPENAI_URL, UPSTAGE_URL, ChatSettings, EmbedSettings, EnrichSettings, UpstageSettings
 
 T = TypeVar("T")
 
 _LONGEST_REPLY = 256 * MEGABYTE
 _LONGEST_PAUSE = 60
-_BACKOFF = wait_exponential_jitter(0.25, 8, jitter=0.25)
+_KEY_VARIABLES = {OPENAI_URL: "OPENAI_API_KEY", UPSTAGE_URL: "UPSTAGE_API_KEY"}
+_BACKOFF = wait_exponential(0.25, 8) + wait_random(0, 0.25)
 _PASSING_STATUSES = (408, 409, 429)
 _TOO_LONG = re.compile(
     rb"context.(length|window|size)|tokens|too (long|large|many)|batch.size", re.IGNORECASE
 )
+
+
+class Body(NamedTuple):
+    content: bytes
+    media_type: str
 
 
 class ModelError(DocumentError):
@@ -42,19 +48,21 @@ class ModelError(DocumentError):
 
 
 class Endpoint:
-    def __init__(self, table: str, url: str, settings: ChatSettings | EmbedSettings) -> None:
+    def __init__(self, table: str, url: str, settings: ChatSettings | EmbedSettings | EnrichSettings | UpstageSettings) -> None:
         """`table` names the settings in messages."""
         self._table, self._url, self._settings = table, url.rstrip("/"), settings
         self._name = f"The {table} model at {urlsplit(url).netloc}"
-        # OpenAI's key goes to no other server unless the settings say so.
-        self._key_variable = settings.key_variable or ("OPENAI_API_KEY" if self._url == OPENAI_URL else None)
+        # A provider's key goes to no other server unless the settings say so.
+        self._key_variable = settings.key_variable or _KEY_VARIABLES.get(self._url)
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._session = requests.Session()
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=settings.concurrency))
 
     def post(self, path: str, body: dict[str, Any], reply: type[T], deadline: float = math.inf) -> T:
         """`deadline`, on the monotonic clock, bounds all attempts together."""
+        return self.send(path, Body(msgspec.json.encode(body), "application/json"), reply, deadline)
 
+    def send(self, path: str, body: Body, reply: type[T], deadline: float = math.inf) -> T:
         def spent(state: RetryCallState) -> bool:
             too_late = time.monotonic() + state.upcoming_sleep >= deadline
             return too_late or state.attempt_number >= self._settings.attempts
@@ -65,13 +73,13 @@ class Endpoint:
             stop=spent,
             sleep=interrupt.sleep,
             reraise=True,
-        )(self._attempt, path, msgspec.json.encode(body), reply, deadline)
+        )(self._attempt, path, body, reply, deadline)
         return result
 
     def error(self, problem: str, **details: Any) -> ModelError:
         return ModelError(f"{self._name} {problem}", **details)
 
-    def _attempt(self, path: str, body: bytes, reply: type[T], deadline: float) -> T:
+    def _attempt(self, path: str, body: Body, reply: type[T], deadline: float) -> T:
         try:
             with self._slots:
                 response, content = self._exchange(path, body, deadline)
@@ -89,14 +97,14 @@ class Endpoint:
                 f"did not answer in OpenAI's format. Check {self._table}.url.", pause=0
             ) from None
 
-    def _exchange(self, path: str, body: bytes, deadline: float) -> tuple[requests.Response, bytearray]:
+    def _exchange(self, path: str, body: Body, deadline: float) -> tuple[requests.Response, bytearray]:
         deadline = min(deadline, time.monotonic() + self._settings.timeout_seconds)
         if (seconds := deadline - time.monotonic()) <= 0:
             raise TimeoutError
         with self._session.post(
             f"{self._url}/{path}",
-            body,
-            headers={"Content-Type": "application/json"},
+            body.content,
+            headers={"Content-Type": body.media_type},
             auth=self._authorize,
             timeout=seconds,
             stream=True,
