@@ -59,10 +59,12 @@ setup(
         "test": [
             "openapi-spec-validator",
             "playwright",
+            "duckdb",
             "gcp-storage-emulator",
             "hypothesis",
             "pytest",
             "reportlab",
+            "wheel",
         ],
         "lint": [
             "import-linter",

@@ -1,6 +1,7 @@
 """Connecting to PostgreSQL. The driver's own messages can quote the DSN, so they are never shown."""
 
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -17,24 +18,21 @@ _REFUSALS = {
     "does not exist": "The database or the role in DOCBEAM_DSN does not exist. Create it.",
     "pg_hba.conf": "PostgreSQL does not admit this host, user or SSL mode. See its pg_hba.conf.",
 }
+_DEFAULTS: dict[str, Any] = {"connect_timeout": 10, "application_name": "docbeam", "keepalives_idle": 60}
 _DISK_FULL = "53100"
+_GONE = ("08", "57P")  # the classes of a lost connection and of a shutdown
 
 
-def connect(schema: str | None = None) -> psycopg.Connection[Any]:
-    """`schema` goes ahead of the search path, where extensions stay visible."""
+def connect(schema: str | None = None, graph_schema: str | None = None) -> psycopg.Connection[Any]:
+    """`schema` goes ahead of the search path, where extensions stay visible, and `graph_schema` after it."""
     dsn = os.environ.get("DOCBEAM_DSN")
     if not dsn:
         raise UsageError(
             "Set DOCBEAM_DSN to the PostgreSQL database, as postgresql://user:password@host/name."
         )
     try:
-        defaults: dict[str, Any] = {
-            "connect_timeout": 10,
-            "application_name": "docbeam",
-            "keepalives_idle": 60,
-        }
-        connection = psycopg.connect(**{**defaults, **conninfo_to_dict(dsn), "client_encoding": "UTF8"})
-    except (psycopg.ProgrammingError, UnicodeError):
+        connection = psycopg.connect(**{**_DEFAULTS, **_parameters(dsn), "client_encoding": "UTF8"})
+    except (psycopg.ProgrammingError, ValueError):
         raise UsageError(
             "DOCBEAM_DSN is not a connection string. Write postgresql://user:password@host/name, "
             "with any special character in the password percent-encoded."
@@ -43,9 +41,10 @@ def connect(schema: str | None = None) -> psycopg.Connection[Any]:
         raise explain(error) from None
     set_json_dumps(msgspec.json.encode, connection)
     set_json_loads(msgspec.json.decode, connection)
-    if schema:
-        path = "SELECT set_config('search_path', %s || ', ' || current_setting('search_path'), false)"
-        connection.execute(path, [sql.Identifier(schema).as_string()])
+    if schema or graph_schema:
+        path = "concat_ws(', ', %s::text, nullif(current_setting('search_path'), ''), %s::text)"
+        names = [name and sql.Identifier(name).as_string() for name in (schema, graph_schema)]
+        connection.execute(f"SELECT set_config('search_path', {path}, false)", names)
         connection.commit()
     return connection
 
@@ -54,13 +53,32 @@ def explain(error: BaseException | None) -> DocbeamError:
     state = getattr(error, "sqlstate", None)
     if state == _DISK_FULL:
         return DocbeamError("PostgreSQL's disk is full. Make room, then run the same command again.")
+    if isinstance(error, psycopg.DataError):  # whose message quotes the value
+        return DocbeamError(
+            f"PostgreSQL refused a value ({type(error).__name__}). Check that the database is in UTF8."
+        )
     if isinstance(error, psycopg.errors.ProgramLimitExceeded) or (
         state and isinstance(error, psycopg.Error) and not isinstance(error, psycopg.OperationalError)
     ):
         return DocbeamError(f"PostgreSQL refused a statement: {error.diag.message_primary}.")
+    if state and isinstance(error, psycopg.Error) and not state.startswith(_GONE):
+        return Unavailable(f"PostgreSQL is busy: {error.diag.message_primary}.")
+    if re.search("too many (clients|connections)|connection slots", str(error)):
+        return Unavailable(
+            "PostgreSQL has no connection to spare. Raise max_connections, or use fewer workers."
+        )
     for symptom, advice in _REFUSALS.items():
         if symptom in str(error):
             return DocbeamError(advice)
     return Unavailable(
         "PostgreSQL cannot be reached. Check that it runs, and the host and port in DOCBEAM_DSN."
     )
+
+
+def _parameters(dsn: str) -> dict[str, Any]:
+    """An unescaped @ or / puts a part of the password into the host or the port, and so into a DNS query."""
+    given = conninfo_to_dict(dsn)
+    host, port = (str(given.get(name, "")) for name in ("host", "port"))
+    if re.match("[^/@]+@", host) or not re.fullmatch("[0-9,]*", port):
+        raise ValueError
+    return given

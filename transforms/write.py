@@ -6,6 +6,8 @@ from concurrent.futures import wait
 from functools import partial
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from docbeam.backends import artifacts, interrupt
 from docbeam.backends.catalog import debts, jobs
 from docbeam.backends.catalog.database import in_pages
@@ -105,7 +107,9 @@ def _stage(worker: Worker, chunk_sets: Sequence[ChunkSet]) -> None:
     generation, workspace = worker.run.generation, worker.workspace
     stores = workspace.server_stores(generation.settings).values()
     units = [unit for each in chunk_sets for unit in search_units(each)] if stores else []
-    writes = [io_pool().submit(store.write, generation, units) for store in stores]
+    # Keyword weights go by the size that these chunks were cut to, which this run may have changed.
+    as_cut = replace(generation, settings=replace(generation.settings, chunk=worker.run.settings.chunk))
+    writes = [io_pool().submit(store.write, as_cut, units) for store in stores]
     try:
         _each(worker, partial(artifacts.write_stages, workspace, generation), chunk_sets)
     finally:

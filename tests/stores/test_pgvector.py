@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from docbeam.backends.stores.pgvector import ranking
-from docbeam.schemas.errors import DocbeamError
+from docbeam.schemas.errors import DocbeamError, Unavailable
 from tests.stores.samples import created, ids, unit, vector
 
 
@@ -71,6 +71,14 @@ def test_the_view_is_readable_as_it_is_and_keeps_its_grants(postgres, store):
     assert postgres.execute(granted) == [(True,)]
 
 
+def test_a_role_with_no_connection_to_spare_is_told_so(postgres, store, monkeypatch):
+    role = f"limited_{uuid.uuid4().hex[:8]}"
+    postgres.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'plain' CONNECTION LIMIT 0")
+    monkeypatch.setenv("DOCBEAM_DSN", postgres.server.dsn(postgres.name, role, "plain"))
+    with pytest.raises(Unavailable, match="max_connections"):
+        store.check(8)
+
+
 def test_a_table_of_another_format_is_refused(postgres, store):
     made = created(store)
     postgres.execute(f"""COMMENT ON TABLE "{made.name}" IS 'docbeam format 99'""")
@@ -89,3 +97,15 @@ def test_skipping_common_terms_and_keeping_their_counts_changes_no_top_hit(store
     monkeypatch.setattr(ranking, "_COSTLY_COUNT", 50)
     assert [store.keyword_search(made, "common middling rare", 3) for _ in range(2)] == [exact] * 2
     assert ids(exact) == ["0", "100", "150"]
+
+
+def test_weights_follow_the_chunk_size_of_the_run_that_changes_it(project, postgres):
+    project.write("a.txt", "The old walrus.")
+    project.ingest(settings={"stores": "pgvector"})
+    project.ingest(settings={"chunk.size": 100})
+    project.write("b.txt", "The old walrus.")
+    project.ingest()
+    with project.open() as workspace:
+        table = workspace.serving().name
+    weights = f"""SELECT count(*), count(DISTINCT weights) FROM "{table}" WHERE kind = 'chunk'"""
+    assert postgres.execute(weights) == [(2, 1)]

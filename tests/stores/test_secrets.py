@@ -21,6 +21,8 @@ _MARK = "s3cr3t"  # in every password here, the test server's included
         ("pgvector", "postgresql://postgres:s3cr3t@{down}/postgres", "cannot be reached"),
         ("pgvector", "postgresql://postgres:s3cr3t%zz@{up}/postgres", "percent-encoded"),
         ("pgvector", "postgresql://postgres:s3cr3t%ff@{up}/postgres", "percent-encoded"),
+        ("pgvector", "postgresql://postgres:a@s3cr3t@{down}/postgres", "percent-encoded"),
+        ("pgvector", "postgresql://127.0.0.1:s3cr3t/a@{down}/postgres", "percent-encoded"),
         ("pgvector", "postgresql+psycopg://postgres:s3cr3t@{up}/postgres", "not a connection string"),
         ("pgvector", "host=127.0.0.1 password=my s3cr3t", "not a connection string"),
         ("opensearch", "", "Set DOCBEAM_OPENSEARCH_URL"),
