@@ -23,6 +23,7 @@ from docbeam.transforms.sources import covers, file_ref, list_source
 
 _TICK_SECONDS = 0.2
 _IDLE_SHARE = 0.01  # of the time, at most, goes to listing
+_BUSY_SHARE = 0.2  # and while files are being deleted
 
 
 class Changes(NamedTuple):
@@ -43,7 +44,7 @@ class Watcher:
         """Have the next call give every file again."""
         self._given: dict[str, str] = {}  # the stamp that each file had when it was last given out
         self._stirring: dict[str, tuple[str, float]] = {}  # each file's stamp, and since when it has held
-        self._list_at = 0.0
+        self._list_at = self._listing_seconds = 0.0
         self._listed_once = False
 
     def next_changes(self) -> Changes:
@@ -85,25 +86,32 @@ class Watcher:
         path = path_of(location)
         if any(covers(source, location) for source in self._sources) and path.is_file():
             self._stirring.setdefault(absolute(location), ("", 0))
-        elif location in self._given or (not path.suffix and not path.is_file()):  # deleted, or a folder
-            self._list_at = min(self._list_at, time.monotonic() + self._settings.watch.quiet_seconds)
+        elif not path.is_file():  # deleted, or a folder that came with its files
+            soon = max(self._settings.watch.quiet_seconds, self._listing_seconds / _BUSY_SHARE)
+            self._list_at = min(self._list_at, time.monotonic() + soon)
 
     def _list(self) -> Changes:
         started = time.monotonic()
         counts: Counter[str] = Counter()
-        listing, present = set(), set()
+        listing, present, whole = set(), set(), []
         for source in self._sources:
-            for ref in list_source(source, self._settings.root, counts):
+            for ref in list_source(source, self._settings.root, counts, self._output):
                 listing.add(ref.document_id)
                 present.add(ref.source)
-                if not ref.stamp or ref.stamp != self._given.get(ref.source):
+                if is_remote(ref.source) and ref.stamp:  # an object appears whole
+                    if ref.stamp != self._given.get(ref.source):
+                        self._given[ref.source] = ref.stamp
+                        whole.append(ref)
+                elif not ref.stamp or ref.stamp != self._given.get(ref.source):
                     self._stirring.setdefault(ref.source, ("", 0))
+                    self._given.setdefault(ref.source, "")
         left = self._given.keys() - present
         for location in left:
             del self._given[location]
-        pause = max(self._settings.watch.poll_seconds, (time.monotonic() - started) / _IDLE_SHARE)
+        self._listing_seconds = time.monotonic() - started
+        pause = max(self._settings.watch.poll_seconds, self._listing_seconds / _IDLE_SHARE)
         first, self._listed_once, self._list_at = not self._listed_once, True, time.monotonic() + pause
-        return Changes(self._settled(), listing, counts, first or bool(left), bool(left))
+        return Changes(whole + self._settled(), listing, counts, first or bool(left), bool(left))
 
     def _settled(self) -> list[DocumentRef]:
         ready, now, quiet = [], time.monotonic(), self._settings.watch.quiet_seconds
@@ -118,8 +126,7 @@ class Watcher:
                     age = time.time() - info.modified
                     since = now - quiet if not stamp and age > 10 * quiet else now
                     self._stirring[location] = (info.stamp, since)
-                # An object appears whole, but a file may be half written.
-                if not is_remote(location) and (now - since < quiet or _is_open_for_writing(location)):
+                if now - since < quiet or _is_open_for_writing(location):
                     continue
                 self._given[location] = info.stamp
                 ready.append(file_ref(info, self._settings.root))

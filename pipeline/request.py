@@ -60,7 +60,9 @@ class Request(Struct, frozen=True):
     def refs(self, workspace: Workspace, counts: Counter[str]) -> Iterator[DocumentRef]:
         """With no source, a rebuild takes the documents that the index knows."""
         listed = (
-            ref for source in self.sources for ref in list_source(source, workspace.settings.root, counts)
+            ref
+            for source in self.sources
+            for ref in list_source(source, workspace.settings.root, counts, workspace.output)
         )
         if self.documents:
             yield from self.documents

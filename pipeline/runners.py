@@ -39,11 +39,8 @@ def runner_of(beam_arguments: Sequence[str]) -> Runner:
 
 
 def is_rehearsal(beam_arguments: Sequence[str]) -> bool:
-    """Beam's own dry run, which builds a Dataflow job and submits nothing."""
-    value = option(beam_arguments, "dry_run")
-    return (
-        runner_of(beam_arguments) == "dataflow" and value is not None and value.lower() not in ("false", "0")
-    )
+    """Beam's own dry run, which builds a Dataflow job and submits nothing. Any value turns it on."""
+    return runner_of(beam_arguments) == "dataflow" and option(beam_arguments, "dry_run") is not None
 
 
 def require_extra(module: str, extra: str, user: str) -> None:

@@ -10,11 +10,13 @@ from typing import Any
 
 from apache_beam.options.pipeline_options import (
     DebugOptions,
+    GoogleCloudOptions,
     PipelineOptions,
     SetupOptions,
     StandardOptions,
     WorkerOptions,
 )
+from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners.runner import PipelineState
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -84,6 +86,11 @@ def rehearse(settings: Settings, output: str, request: Request, beam_arguments: 
     )
     run = Run("rehearsal", output, settings, unknown, unattended=True)
     with _options(run, request, beam_arguments) as options:
+        # Without a good one, Beam would go and create a bucket, dry run or not.
+        if PipelineOptionsValidator(options, None).validate_gcs_path(
+            options.view_as(GoogleCloudOptions), "temp_location"
+        ):
+            raise UsageError("Give --temp_location gs://BUCKET/FOLDER, with a valid bucket name.")
         return _launch(run, request, options)
 
 

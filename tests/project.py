@@ -92,3 +92,11 @@ class Project:
             wanted = documents.totals(workspace.catalog, generation.id)["units"]
             counts = {name: index.count(generation) for name, index in workspace.indexes(generation).items()}
         assert counts == dict.fromkeys(counts, wanted)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result

@@ -12,7 +12,7 @@ from docbeam.schemas.jobs import DocumentSegment, Outcome
 _PATIENCE_SECONDS = 3600  # then an incomplete group goes on as it is, to fail as CHUNK_MISMATCH
 
 _PARTS = BagStateSpec("parts", beam.coders.PickleCoder())
-_COUNT = CombiningValueStateSpec("count", beam.coders.VarIntCoder(), sum)
+_COUNT = CombiningValueStateSpec("count", combine_fn=sum)
 _EXPIRY = TimerSpec("expiry", beam.TimeDomain.REAL_TIME)
 _PARTS_STATE, _COUNT_STATE = beam.DoFn.StateParam(_PARTS), beam.DoFn.StateParam(_COUNT)
 _EXPIRY_TIMER = beam.DoFn.TimerParam(_EXPIRY)

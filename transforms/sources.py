@@ -53,9 +53,11 @@ def as_source(text: str) -> Source:
     raise UsageError(f"There is no file or folder at {text}.")
 
 
-def list_source(source: Source, root: str | None, counts: Counter[str]) -> Iterator[DocumentRef]:
-    """Adds to `counts` how many documents it listed, and what it passed over."""
-    for ref in _refs(source, root, counts):
+def list_source(
+    source: Source, root: str | None, counts: Counter[str], output: str | None = None
+) -> Iterator[DocumentRef]:
+    """Adds to `counts` how many documents it listed, and what it passed over. `output` is left out."""
+    for ref in _refs(source, root, counts, output):
         counts[f"{LISTED}{source}"] += 1
         yield ref
 
@@ -72,13 +74,18 @@ def file_ref(info: FileInfo, root: str | None) -> DocumentRef:
     return DocumentRef(document_id(info.location, root), info.location, size=info.size, stamp=stamp)
 
 
-def _refs(source: Source, root: str | None, counts: Counter[str]) -> Iterator[DocumentRef]:
+def _refs(
+    source: Source, root: str | None, counts: Counter[str], output: str | None
+) -> Iterator[DocumentRef]:
     if source.kind == "manifest":
         yield from read_manifest(source.location, root)
     elif source.kind == "file":
         yield DocumentRef(document_id(source.location, root), source.location)
     else:
+        own = f"{output}/" if output and output.startswith(f"{source.location}/") else None
         for found in _walk(source):
+            if own and found.location.startswith(own):
+                continue
             if isinstance(found, UnlistedFolder):
                 # It goes on as a document that cannot be read, so that the report names it.
                 counts[UNLISTED_FOLDERS] += 1

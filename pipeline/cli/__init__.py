@@ -1,13 +1,14 @@
 """The `docbeam` command. Each command imports what it needs only when it runs, so `--help` is instant."""
 
 import argparse
+import io
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from docbeam.pipeline.cli import evaluate, index, ingest, parse, search, serve, stored
+from docbeam.pipeline.cli import evaluate, graph, index, ingest, parse, search, serve, stored
 from docbeam.pipeline.cli.common import Commands, say
 from docbeam.schemas.errors import DocbeamError, UsageError
 
@@ -22,9 +23,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         allow_abbrev=False,
     )
     commands = Commands(parser)
-    for module in (ingest, parse, search, stored, index, evaluate, serve):
+    for module in (ingest, parse, search, stored, graph, index, evaluate, serve):
         module.register(commands)
     _quieten_libraries()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Korean, also under cron's C locale
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         options = commands.parse(sys.argv[1:] if arguments is None else arguments)
@@ -55,6 +58,7 @@ def _quieten_libraries() -> None:
     handler = logging.StreamHandler()
     if not debug:
         handler.addFilter(logging.Filter("docbeam"))
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(not sys.stderr.isatty()))
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     logging.basicConfig(

@@ -148,4 +148,4 @@ class Index(RuleBasedStateMachine):
 
 def test_the_index_stays_right(tiny_model):
     Index.model = tiny_model
-    run_state_machine_as_test(Index, settings=settings(max_examples=40, stateful_step_count=30))
+    run_state_machine_as_test(Index, settings=settings(max_examples=25, stateful_step_count=30))

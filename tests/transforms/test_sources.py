@@ -33,6 +33,13 @@ def test_awkward_names_are_indexed_and_the_rest_is_counted(project):
     assert project.ingest().documents.unchanged == len(wanted) + 1
 
 
+def test_an_output_folder_inside_the_source_is_not_listed(project):
+    project.write("a.txt", "Text.")
+    project.write("out/uploads/b.txt", "Already indexed under an id of its own.")
+    project.output = project.docs / "out"
+    assert (project.ingest().passed_over, list(project.served())) == ({}, ["a.txt"])
+
+
 def test_an_id_is_readable_and_the_same_in_nfc_and_nfd():
     identity = document_id(f"/data/{NFD}", None)
     assert identity == document_id("/data/보고서 [최종].txt", None)

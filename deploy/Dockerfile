@@ -1,0 +1,22 @@
+# Dataflow's worker image, which is also the Flex Template's launcher. From the repository's root:
+#   docker build -f deploy/Dockerfile -t IMAGE .
+ARG BEAM=2.79.0
+FROM apache/beam_python3.11_sdk:${BEAM} AS beam
+FROM gcr.io/dataflow-templates-base/python311-template-launcher-base AS launcher
+
+FROM python:3.11-slim
+ARG BEAM
+ARG MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+COPY --from=beam /opt/apache/beam /opt/apache/beam
+COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher
+
+COPY . /src
+RUN pip install --no-cache-dir "apache-beam==${BEAM}" "/src[gcp,qdrant]" \
+    && cp /src/deploy/launcher.py /opt/launcher.py && rm -r /src
+
+# The model is prepared here, so that no worker downloads or converts it.
+ENV DOCBEAM_CACHE=/opt/docbeam OPENBLAS_NUM_THREADS=1 FLEX_TEMPLATE_PYTHON_PY_FILE=/opt/launcher.py
+RUN HF_HOME=/tmp/hub python -c "from docbeam.backends.models.prepared import prepare; prepare('${MODEL}', 'int8')" \
+    && rm -r /tmp/hub
+
+ENTRYPOINT ["/opt/apache/beam/boot"]
