@@ -6,6 +6,9 @@ from setuptools import find_packages, setup
 
 LAYERS = ["schemas", "backends", "transforms", "retrieval", "pipeline"]
 LAYER_PACKAGES = find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])
+DASK = ["apache-beam[dask]>=2.79,<3"]
+QDRANT = ["qdrant-client>=1.16,<2"]
+SERVE = ["python-multipart>=0.0.18", "starlette>=1,<2", "uvicorn>=0.34"]
 
 setup(
     name="docbeam",
@@ -52,11 +55,15 @@ setup(
         "urllib3>=2.2",
     ],
     extras_require={
-        "dask": ["apache-beam[dask]>=2.79,<3"],
+        "dask": DASK,
         "gcp": ["apache-beam[gcp]>=2.79,<3", "wheel>=0.45"],
-        "qdrant": ["qdrant-client>=1.16,<2"],
-        "serve": ["python-multipart>=0.0.18", "starlette>=1,<2", "uvicorn>=0.34"],
+        "qdrant": QDRANT,
+        "serve": SERVE,
         "test": [
+            *DASK,
+            *QDRANT,
+            *SERVE,
+            "pytest-xdist",
             "openapi-spec-validator",
             "playwright",
             "duckdb",
