@@ -23,7 +23,8 @@ ARTIFACT_FORMAT = 1
 
 CANONICAL, CHUNKS, METADATA = "canonical/documents", "chunks/documents", "metadata/documents"
 RECORDS = "documents"
-FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS)
+KNOWLEDGE = ("bundles", "entities", "triples", "kg", "expressions")
+FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS, *KNOWLEDGE)
 
 _VERSIONED = re.compile(r"g(\d+)-t(\d+)\.")
 # Ids are users' text. Readers of Parquet datasets skip folders that begin with `.` or `_`.
@@ -63,6 +64,11 @@ def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkS
     workspace.write(f"{CANONICAL}/{name}.json", msgspec.json.encode(canonical))
     metadata = about | msgspec.structs.asdict(document.metadata) | {"extra": ref.extra}
     workspace.write_json(f"{METADATA}/{name}.json", metadata)
+    if graph := chunk_set.graph:
+        expressions = [unit for unit in chunk_set.extra_units if unit.kind == "expression"]
+        parts = (chunk_set.bundles, graph.entities, graph.triples, graph, expressions)
+        for folder, part in zip(KNOWLEDGE, parts, strict=True):
+            workspace.write(f"{folder}/{name}.json", msgspec.json.encode(about | {folder: part}))
     embedded = list(zip(chunk_set.chunks, chunk_set.vectors, strict=False))  # extra units follow the chunks
     parquet = pa.BufferOutputStream()
     table = chunk_table(generation, ref.document_id, ref.source, embedded)

@@ -29,6 +29,8 @@ RUN_CONFIG = "run_config.json"
 RUN_CONFIG_FORMAT = 1
 STAGING = ".staging"
 
+_FIXED = ("catalog", "index", "graph_schema")  # they say where the catalog is
+
 
 class NoIndex(DocbeamError):
     """Nothing was ingested into this output yet."""
@@ -44,10 +46,13 @@ class Workspace:
         self.files = files_at(output)
         self._stores: dict[str, SearchStore] = {}
         self._opening = threading.Lock()
+        self._graph_schema = settings.graph_schema or (
+            "docbeam_kg" if settings.index == "docbeam" else f"docbeam_kg_{settings.index}"
+        )
         if settings.catalog == "postgresql":
             # Tables keep their names, so indexes that share a database get a schema each.
             self._schema = None if settings.index == "docbeam" else f"docbeam_{settings.index}"
-            self.catalog = Catalog(postgresql_engine(self._schema, settings.cores + 2))
+            self.catalog = Catalog(postgresql_engine(self._schema, self._graph_schema, settings.cores + 2))
         else:
             self._schema = None
             self.catalog = Catalog(sqlite_engine(self._sqlite_file))
@@ -60,7 +65,7 @@ class Workspace:
         output, choices = locate(str(output)).rstrip("/"), choices or Choices()
         last_run = _last_run_settings(output)
         settings = choices.over(last_run)
-        for key in ("catalog", "index"):
+        for key in _FIXED:
             if key in last_run and getattr(settings, key) != last_run[key]:
                 raise UsageError(
                     f"This output belongs to the {key} {last_run[key]}. Use another output folder."
@@ -87,14 +92,14 @@ class Workspace:
             return False
         revision = stored_revision(self.catalog, self._schema)
         if revision not in (None, REVISION):
-            upgrade(self.catalog, self._schema)
+            upgrade(self.catalog, self._schema, self._graph_schema)
         return revision is not None
 
     def create_catalog(self) -> None:
         if not is_remote(self.output):
             path_of(self.output).mkdir(parents=True, exist_ok=True)
         if not self.has_catalog():
-            upgrade(self.catalog, self._schema)
+            upgrade(self.catalog, self._schema, self._graph_schema)
 
     def serving(self) -> Generation:
         absent = self.catalog.is_sqlite and not self._sqlite_file.exists()  # and asking would create it
@@ -171,7 +176,7 @@ def _last_run_settings(output: str) -> dict[str, Any]:
         ) from None
     if config.get("format", 0) > RUN_CONFIG_FORMAT:
         raise DocbeamError("A newer release of docbeam wrote this output. Upgrade docbeam to open it.")
-    return {key: value for key, value in config.get("settings", {}).items() if key in ("catalog", "index")}
+    return {key: value for key, value in config.get("settings", {}).items() if key in _FIXED}
 
 
 def _no_index(output: str) -> NoIndex:

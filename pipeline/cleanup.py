@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from docbeam.backends import artifacts
-from docbeam.backends.catalog import documents, generations, runs, vectors
+from docbeam.backends.catalog import documents, generations, graphs, replies, runs, vectors
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.promotion import find_generation
 from docbeam.schemas.errors import DocbeamError
@@ -44,6 +44,8 @@ def clean(workspace: Workspace, *, keep: int = 1) -> Cleaned:
     )
     doomed = [*retired[: max(0, len(retired) - keep)], *(each for each in every if each.state == "dropping")]
     dropped = [drop(workspace, generation.id).id for generation in doomed]
+    graphs.drop_old_versions(workspace.catalog)
+    replies.drop_unused(workspace.catalog)
     return Cleaned(dropped, _drop_unused_artifacts(workspace), vectors.drop_unused(workspace.catalog))
 
 

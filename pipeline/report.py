@@ -9,7 +9,7 @@ from docbeam.backends.catalog import debts, runs
 from docbeam.backends.catalog.runs import Failure
 from docbeam.schemas.document import page_ranges
 from docbeam.transforms.sources import PASSED_OVER
-from docbeam.transforms.worker import EMBEDDED, SECONDS, Worker
+from docbeam.transforms.worker import EMBEDDED, SECONDS, USAGE, Worker
 
 FINAL_REPORT = "FINAL_REPORT.json"
 
@@ -44,6 +44,7 @@ class Report(Struct):
     passed_over: dict[str, int]
     seconds: float
     stage_seconds: dict[str, float]  # summed over threads and workers
+    usage: dict[str, int] = {}  # calls to models and services in this run, and their tokens
     promoted: bool | None = None  # None unless this was a rebuild
     errors: list[str] = []  # why the run did not do all that was asked of it
     format: int = 1
@@ -60,7 +61,14 @@ def gather(worker: Worker, started_at: float) -> Report:
         statuses, counters = runs.statuses(db, run.id), runs.counters(db, run.id)
         segments, chunks = runs.written(db, run.id, generation.id)
         failures = runs.failures(db, run.id, generation.id)
-        warnings = [_pages_unread(*row) for row in runs.partly_read(db, run.id, generation.id)]
+        warnings = [_pages_unread(*row) for row in runs.lacking(db, run.id, generation.id, "unread_pages")]
+        warnings += [
+            ReportWarning(
+                "STAGE_SKIPPED", f"The next run retries the {stage} stage: {why}", document_id, source
+            )
+            for document_id, source, skipped in runs.lacking(db, run.id, generation.id, "skipped")
+            for stage, why in skipped.items()
+        ]
         owed = debts.owed(db, run.id)
     if owed:
         message = f"{owed:,} old versions could not be cleared from a store. The next run does that."
@@ -83,6 +91,7 @@ def gather(worker: Worker, started_at: float) -> Report:
         passed_over={reason: int(count) for reason, count in _under(PASSED_OVER, counters).items()},
         seconds=round(time.time() - started_at, 2),
         stage_seconds={stage: round(seconds.get(stage, 0), 2) for stage in [*_STAGES, *seconds]},
+        usage={name: int(count) for name, count in _under(USAGE, counters).items()},
         errors=[f"{unfinished:,} documents have no outcome. Run the same command again."]
         if unfinished
         else [],

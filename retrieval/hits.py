@@ -131,7 +131,11 @@ class HitBuilder:
         related = list(_related(document, sorted(section, key=lambda each: abs(each.index - chunk.index))))
         images = [
             RelatedImage(
-                asset.id, self._locate(document, asset.image_path), asset.description or asset.caption, asset.type, asset.page_no
+                asset.id,
+                self._locate(document, asset.image_path),
+                asset.description or asset.caption,
+                asset.type,
+                asset.page_no,
             )
             for asset, _ in related
             if asset.type != "table" and asset.image_path

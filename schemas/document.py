@@ -72,6 +72,7 @@ class Asset(Struct, frozen=True):
     caption_box: Box | None = None
     image_path: str | None = None
     csv_path: str | None = None
+    description: str | None = None  # by a model that can see
 
 
 class TocEntry(Struct):

@@ -9,8 +9,9 @@ from msgspec import Struct
 from docbeam.schemas.settings import Settings
 
 GenerationState = Literal["building", "serving", "retired", "dropping"]
-# A unit is a chunk, the one parent of a document (title, keywords, summary), or a search expression.
-UnitKind = Literal["chunk", "document", "expression"]
+# A unit is a chunk, the one parent of a document (title, keywords, summary), a search expression, or
+# the description of a figure or a table.
+UnitKind = Literal["chunk", "document", "expression", "description"]
 
 
 def fingerprint(*parts: object) -> str:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from docbeam.schemas.document import Chunk, ParsedDocument, Segment
 from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.graph import Bundle, Graph
 from docbeam.schemas.index import Generation, UnitKind
 from docbeam.schemas.settings import Settings, Stage
 
@@ -103,6 +104,10 @@ class ChunkSet(Struct, frozen=True):
     chunks: list[Chunk]
     extra_units: list[ExtraUnit] = []
     vectors: list[bytes] = []  # one for each of `texts`, filled by the embed stage
+    graph: Graph | None = None
+    bundles: list[Bundle] = []
+    as_parsed: dict[str, Any] = {}  # the document's fields that enrichment changed, as the parser gave them
+    skipped: dict[str, str] = {}  # the optional stages that failed, and why
 
     @property
     def texts(self) -> list[str]:

@@ -30,7 +30,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ParseSettings(Section, frozen=True):
-    pdf_parser: Literal["pdfium", "pdfplumber"] = "pdfium"
+    pdf_parser: Literal["pdfium", "pdfplumber", "upstage"] = "pdfium"
     encoding: str = "utf-8"
     pictures: bool = True
     ocr: bool = False
@@ -212,6 +212,9 @@ class Settings(Section, frozen=True):
     index: Annotated[str, Meta(pattern="^[a-z][a-z0-9_-]{0,29}$")] = "docbeam"
     catalog: Literal["sqlite", "postgresql"] = "sqlite"
     stores: Annotated[tuple[StoreName, ...], Meta(min_length=1)] = ("local",)
+    graph_schema: Annotated[str, Meta(pattern="^[a-z][a-z0-9_]{0,62}$")] | None = (
+        None  # None goes by the index
+    )
     root: str | None = None
     workers: Positive | None = None
     parse: ParseSettings = ParseSettings()
@@ -233,6 +236,12 @@ class Settings(Section, frozen=True):
     watch: WatchSettings = WatchSettings()
     cluster: ClusterSettings = ClusterSettings()
 
+    def __post_init__(self) -> None:
+        if self.knowledge.enabled and self.knowledge.extractor == "chat" and not self.enrich.model:
+            raise ValueError("knowledge.extractor=chat needs enrich.model")
+        if self.catalog == "postgresql" and self.index.partition("_")[0] == "kg":
+            raise ValueError("on PostgreSQL the index name kg is kept for the schemas of knowledge graphs")
+
     @property
     def cores(self) -> int:
         """How many things this process may compute at once."""
@@ -245,6 +254,7 @@ class Settings(Section, frozen=True):
 STICKY = (
     "index",
     "catalog",
+    "graph_schema",
     "stores",
     "root",
     "parse",

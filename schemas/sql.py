@@ -121,6 +121,8 @@ documents = Table(
     _required("indexed_at", Double),
     _required("format", Integer),
     Column("unread_pages", JSON(none_as_null=True)),
+    Column("skipped", JSON(none_as_null=True)),  # the optional stages that failed, and why
+    Column("as_parsed", JSON(none_as_null=True)),  # the fields that enrichment changed, as they were
     _required("assets", JSON),
     _required("segments", JSON),  # without their text, which is text[start:end]
     _required("text", Text),
@@ -232,3 +234,65 @@ run_counters = Table(
     Column("name", Text, primary_key=True),
     _required("value", Double),
 )
+
+# The reply cache of models and services. The key hashes the request.
+replies = Table(
+    "replies",
+    metadata,
+    Column("key", Text, primary_key=True),
+    _required("document_id", Text),
+    Column("token", BigInteger),
+    _required("reply", LargeBinary),
+)
+
+# On PostgreSQL the kg_ tables have a schema of their own, which is on the search path.
+kg_graph_versions = Table(
+    "kg_graph_versions",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), nullable=False),
+    _required("document_id", Text),
+    _required("version", Integer),
+    _required("run_id", Text),
+    _required("extractor", Text),
+    _required("format", Integer),
+    _required("created_at", Double),
+    Index("kg_versions_by_document", "generation", "document_id", "version", unique=True),
+)
+
+kg_document_heads = Table(
+    "kg_document_heads",
+    metadata,
+    *_keyed_by("documents"),
+    Column("graph_id", BigInteger, ForeignKey("kg_graph_versions.id"), nullable=False, index=True),
+)
+
+
+def _graph_part(name: str, *columns: Column[Any] | Index) -> Table:
+    graph = ForeignKey("kg_graph_versions.id", ondelete="CASCADE")
+    key = (
+        Column("graph_id", BigInteger, graph, primary_key=True),
+        Column("position", Integer, primary_key=True),
+    )
+    return Table(name, metadata, *key, *columns)
+
+
+kg_entities = _graph_part(
+    "kg_entities",
+    _required("name", Text),
+    _required("type", Text),
+    _required("aliases", JSON),
+    _required("mentions", JSON),
+)
+kg_triples = _graph_part(
+    "kg_triples",
+    _required("subject", Text),
+    _required("predicate", Text),
+    _required("object", Text),
+    _required("evidence", JSON),
+)
+kg_references = _graph_part(
+    "kg_references", _required("doi", Text), _required("evidence", JSON), Index("kg_references_by_doi", "doi")
+)
+# Each spelling of the entity at `position`, hashed.
+kg_names = _graph_part("kg_names", Column("key", Text, primary_key=True), Index("kg_names_by_key", "key"))

@@ -10,15 +10,16 @@ from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import Settings
 from docbeam.schemas.text import canonical
 from docbeam.transforms.chunk import CHUNKER_VERSION
-from docbeam.transforms.enrich import ENRICHMENT_VERSION
+from docbeam.transforms.enrich import ENRICHMENT_VERSION, optional_stages
 from docbeam.transforms.parse import PARSER_VERSION
 
 _MAX_ID_BYTES = 200
+_OCR = ("ocr", "ocr_languages")
 # Settings that a format's parser never reads, so that changing them redoes no file of that format.
 _IGNORED = {
     "pdf": ("encoding",),
-    "docx": ("encoding", "pdf_parser"),
-    **dict.fromkeys(["txt", "md", "markdown"], ("pdf_parser",)),
+    "docx": ("encoding", "pdf_parser", *_OCR),
+    **dict.fromkeys(["txt", "md", "markdown"], ("pdf_parser", *_OCR)),
 }
 
 
@@ -46,13 +47,16 @@ def given_id(text: str) -> str:
 
 def parse_fingerprint(ref: DocumentRef, settings: Settings) -> str:
     name = file_name(ref.source)  # it picks the parser, and metadata is read from it
-    ignored = _IGNORED.get(name.rpartition(".")[2].lower(), ())
+    ignored = _IGNORED.get(name.rpartition(".")[2].lower(), ()) + (() if settings.parse.ocr else _OCR)
     used = {
         key: getattr(settings.parse, key) for key in settings.parse.__struct_fields__ if key not in ignored
     }
+    if used.get("pdf_parser") == "upstage":
+        used["model"] = settings.upstage.model
     return fingerprint(PARSER_VERSION, used, name, ref.content_type)
 
 
 def result_fingerprint(ref: DocumentRef, parsed_as: str, settings: Settings, model: ModelIdentity) -> str:
     """Of everything but the content that shapes what is stored for the document."""
-    return fingerprint(parsed_as, CHUNKER_VERSION, settings.chunk, ENRICHMENT_VERSION, model.key, ref.extra)
+    parts = (parsed_as, CHUNKER_VERSION, settings.chunk, ENRICHMENT_VERSION, model.key, ref.extra)
+    return fingerprint(*parts, *optional_stages(settings).items())

@@ -1,21 +1,22 @@
 """The read stage: claim a version of a document, parse it, and give its segments."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed, wait
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from docbeam.backends import artifacts, interrupt
-from docbeam.backends.catalog import documents, jobs
+from docbeam.backends.catalog import documents, jobs, replies
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.jobs import Claim, DocumentHead, DocumentRef, DocumentSegment, Outcome
 from docbeam.transforms import write
 from docbeam.transforms.identity import parse_fingerprint, result_fingerprint
 from docbeam.transforms.source_file import SourceFile
-from docbeam.transforms.worker import Worker
+from docbeam.transforms.worker import USAGE, Worker
 
 _READS = 3  # of a file that keeps changing
 
@@ -80,7 +81,7 @@ def _parse(worker: Worker, file: SourceFile, claim: Claim, parsed_as: str) -> Pa
     ):
         return stored
     with tempfile.TemporaryDirectory(prefix="docbeam-") as folder:
-        document = file.parse(worker.run.settings, Path(folder))
+        document = file.parse(worker.run.settings, Path(folder), partial(_remembered, worker, ref))
         # The folder is named after the content, so it must not get another version's pictures.
         if document.assets and not file.has_changed():
             kept_in = artifacts.asset_folder(ref.document_id, claim.content_hash, parsed_as)
@@ -88,12 +89,19 @@ def _parse(worker: Worker, file: SourceFile, claim: Claim, parsed_as: str) -> Pa
     return document
 
 
+def _remembered(worker: Worker, ref: DocumentRef, key: str, call: Callable[[], bytes]) -> bytes:
+    if known := replies.load(worker.catalog, [key]):
+        return known[key]
+    worker.count({f"{USAGE}parser_calls": 1})
+    return replies.offer(worker.catalog, key, call(), ref.document_id)
+
+
 def _copy(worker: Worker, ref: DocumentRef, generation: int) -> Read:
     """Take the version that another generation serves. The source may be long gone."""
     with worker.catalog.reading() as db:
         job = jobs.load(db, generation, [ref.document_id])[ref.document_id]
         stored = documents.load(db, generation, [ref.document_id]).get(ref.document_id)
-        document = documents.parsed(db, generation, ref.document_id)
+        document = documents.parsed(db, generation, ref.document_id, enriched=False)
     if stored is None or document is None:
         return write.remove(worker, [job.ref], job.as_of)[0]
     ref = replace(job.ref, stamp=job.stamp if job.state == "done" else "")

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import apache_beam as beam
@@ -98,7 +99,7 @@ class ListDocuments(_Stage):
         counts: Counter[str] = Counter()
         for named in batch:
             source = named if isinstance(named, Source) else sources.as_source(named)
-            yield from sources.list_source(source, worker.run.settings.root, counts)
+            yield from sources.list_source(source, worker.run.settings.root, counts, worker.run.output)
         worker.count(counts)
 
 
@@ -164,6 +165,55 @@ class GroupChunks(_Stage):
                 yield write.fail(worker, parts[0].claim, error)
 
 
+class _OptionalStage(_Stage):
+    """From `ChunkSet`s to `ChunkSet`s. Its code is imported only where it runs."""
+
+    room = 64
+    function: ClassVar[str]  # in docbeam.transforms.enrich
+
+    def expand(self, elements: Any) -> Any:
+        return self._in_batches(elements, partial(_each_document, self.function))
+
+
+class RepairDocuments(_OptionalStage):
+    """Has the chat model mend each `ChunkSet`'s text and heading levels, and chunks it anew."""
+
+    function = "repair:repair_document"
+
+
+class ReadMetadata(_OptionalStage):
+    """Has the chat model read each `ChunkSet`'s metadata, and sum it up."""
+
+    function = "summary:read_metadata"
+
+
+class LookUpDois(_OptionalStage):
+    """Fills the gaps in each `ChunkSet`'s metadata from Crossref and the publisher's page."""
+
+    function = "lookup:look_up_doi"
+
+
+class DescribeFigures(_OptionalStage):
+    """Has the chat model describe each `ChunkSet`'s figures and tables, and makes that searchable."""
+
+    function = "figures:describe_figures"
+
+
+class ExtractKnowledge(_OptionalStage):
+    """Fills in the `graph` of each `ChunkSet`, and adds its search expressions."""
+
+    function = "knowledge:extract_knowledge"
+
+
+_OPTIONAL = {
+    "repair": RepairDocuments,
+    "metadata": ReadMetadata,
+    "doi": LookUpDois,
+    "figures": DescribeFigures,
+    "knowledge": ExtractKnowledge,
+}
+
+
 class EnrichDocuments(_Stage):
     """Adds to each `ChunkSet` the searchable units that are no chunks."""
 
@@ -200,12 +250,19 @@ class IndexDocuments(_Stage):
             ParseDocuments,
             ChunkSegments,
             GroupChunks,
+            *(_OPTIONAL[name] for name in enrich.optional_stages(self.run.settings)),
             EnrichDocuments,
             EmbedChunks,
             CommitDocuments,
         ):
             elements |= stage(self.run)
         return elements
+
+
+def _each_document(function: str, worker: Worker, batch: list[ChunkSet]) -> Iterator[ChunkSet]:
+    from docbeam.transforms.enrich.calls import each_document
+
+    return each_document(resolve_name(f"{enrich.__name__}.{function}"), worker, batch)
 
 
 def _unwindowed(elements: Any) -> Any:

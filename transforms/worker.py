@@ -23,6 +23,7 @@ EMBEDDED = "embedded"
 FINISHED = "finished"
 GRAPH_DONE = "graph_done"
 SECONDS = "seconds:"
+USAGE = "usage:"
 
 _RECOVERY_SECONDS = 600
 

@@ -89,12 +89,12 @@ def sqlite_engine(path: Path) -> Engine:
     return engine
 
 
-def postgresql_engine(schema: str | None, connections: int) -> Engine:
+def postgresql_engine(schema: str | None, graph_schema: str | None, connections: int) -> Engine:
     from docbeam.backends.postgres import connect
 
     return create_engine(
         "postgresql+psycopg://",
-        creator=lambda: connect(schema),
+        creator=lambda: connect(schema, graph_schema),
         pool_size=connections,
         max_overflow=0,
         pool_pre_ping=True,

@@ -41,7 +41,7 @@ _ONE = (documents.c.generation == bindparam("g")) & (documents.c.document_id == 
 _DELETE = delete(documents).where(_ONE)
 _PARSED = select(documents, *list(document_metadata.c)[2:]).join(document_metadata)
 _STORED = _PARSED.with_only_columns(
-    *(column for column in _PARSED.selected_columns if column.name not in ("text", "segments"))
+    *(column for column in _PARSED.selected_columns if column.name not in ("text", "segments", "as_parsed"))
 )
 _SAME_PARSE = _PARSED.where(
     documents.c.generation.in_(select(sql.generations.c.id)),
@@ -68,6 +68,8 @@ def replace(db: Connection, generation: Generation, chunk_set: ChunkSet) -> None
         "indexed_at": time.time(),
         "format": document.format,
         "unread_pages": document.unread_pages or None,
+        "skipped": chunk_set.skipped or None,
+        "as_parsed": chunk_set.as_parsed or None,
         "assets": document.assets,
         "segments": [msgspec.structs.replace(segment, text="") for segment in document.segments],
         "text": document.text,
@@ -118,16 +120,18 @@ def sample_ids(db: Connection, generation: int, count: int) -> list[str]:
 
 
 @reads
-def parsed(db: Connection, generation: int, document_id: str) -> ParsedDocument | None:
+def parsed(
+    db: Connection, generation: int, document_id: str, *, enriched: bool = True
+) -> ParsedDocument | None:
     row = db.execute(_PARSED.where(_ONE), {"g": generation, "d": document_id}).first()
-    return _parsed(row) if row else None
+    return _parsed(row, enriched) if row else None
 
 
 @reads
 def same_parse(db: Connection, document_id: str, content_hash: str, parser: str) -> ParsedDocument | None:
     """This content as this parser read it before, in any generation."""
     row = db.execute(_SAME_PARSE, {"d": document_id, "hash": content_hash, "parser": parser}).first()
-    return _parsed(row) if row else None
+    return _parsed(row, enriched=False) if row else None
 
 
 @reads
@@ -177,10 +181,10 @@ def _stored(row: Row[*tuple[Any, ...]]) -> StoredDocument:
     return msgspec.convert(columns | {"metadata": columns}, StoredDocument)
 
 
-def _parsed(row: Row[*tuple[Any, ...]]) -> ParsedDocument:
+def _parsed(row: Row[*tuple[Any, ...]], enriched: bool) -> ParsedDocument:
     if row.format > DOCUMENT_FORMAT:
         raise DocbeamError("A newer release of docbeam stored this document. Upgrade docbeam to read it.")
     columns = columns_of(row)
     segments = [segment | {"text": row.text[segment["start"] : segment["end"]]} for segment in row.segments]
     whole = columns | {"metadata": columns, "segments": segments, "unread_pages": row.unread_pages or []}
-    return msgspec.convert(whole, ParsedDocument)
+    return msgspec.convert(whole if enriched else whole | (row.as_parsed or {}), ParsedDocument)

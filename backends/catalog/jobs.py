@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
-from docbeam.backends.catalog import documents, generations, runs
+from docbeam.backends.catalog import documents, generations, graphs, runs
 from docbeam.backends.catalog.database import columns_of, in_pages, reads, upsert, writes
 from docbeam.backends.catalog.workers import has_let_go, this_worker
 from docbeam.schemas import sql
@@ -148,6 +148,8 @@ def commit(db: Connection, run: Run, chunk_set: ChunkSet) -> Outcome:
     if not job.is_open(claimed.token):
         return _too_late(db, run, claimed, job)
     documents.replace(db, run.generation, chunk_set)
+    if chunk_set.graph:
+        graphs.add(db, run.generation.id, job.document_id, run.id, chunk_set.graph)
     outcome = _finish(db, run, claimed.ref, "indexed")
     _change(
         db,
@@ -157,7 +159,8 @@ def commit(db: Connection, run: Run, chunk_set: ChunkSet) -> Outcome:
         state="done",
         served_token=claimed.token,
         served_hash=claimed.content_hash,
-        served_fingerprint=claimed.fingerprint,
+        # With a stage skipped it is not what the settings ask for, so the next run comes back to it.
+        served_fingerprint=f"{claimed.fingerprint}-partial" if chunk_set.skipped else claimed.fingerprint,
         as_of=claimed.as_of,
         revision=_next_revision(db, run),
     )
@@ -182,6 +185,7 @@ def remove(db: Connection, run: Run, ref: DocumentRef, as_of: int | None = None)
     job = _lock_or_add(db, run, ref)
     attempt = _new_attempt(db, run, ref.document_id)
     documents.remove(db, run.generation.id, ref.document_id)
+    graphs.remove(db, run.generation.id, ref.document_id)
     outcome = Outcome(ref.document_id, ref.source, "removed")
     if job.served_token:
         runs.record(db, run.id, outcome)

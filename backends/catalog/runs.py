@@ -198,15 +198,17 @@ def written(db: Connection, run_id: str, generation: int) -> tuple[int, int]:
 
 
 @reads
-def partly_read(db: Connection, run_id: str, generation: int) -> list[tuple[str, str, list[int]]]:
-    """The id, source and unread pages of each of the run's documents that has any."""
+def lacking(
+    db: Connection, run_id: str, generation: int, what: Literal["unread_pages", "skipped"]
+) -> list[tuple[str, str, Any]]:
+    """The id, source, and unread pages or skipped stages, of each of the run's documents that has any."""
     query = (
-        select(documents.c.document_id, documents.c.source, documents.c.unread_pages)
+        select(documents.c.document_id, documents.c.source, documents.c[what])
         .join(run_documents, run_documents.c.document_id == documents.c.document_id)
         .where(run_documents.c.run_id == run_id, run_documents.c.status != "failed")
-        .where(documents.c.generation == generation, documents.c.unread_pages.is_not(None))
+        .where(documents.c.generation == generation, documents.c[what].is_not(None))
     )
-    return [(row.document_id, row.source, row.unread_pages) for row in db.execute(query)]
+    return [(row.document_id, row.source, getattr(row, what)) for row in db.execute(query)]
 
 
 @writes

@@ -22,27 +22,28 @@ def stored_revision(db: Connection, schema: str | None) -> str | None:
     return revision
 
 
-def upgrade(catalog: Catalog, schema: str | None) -> None:
+def upgrade(catalog: Catalog, schema: str | None, graph_schema: str) -> None:
     if not catalog.is_sqlite:
-        _migrate(catalog, schema)
+        _migrate(catalog, schema, graph_schema)
         return
     # The switch to write-ahead logging does not wait for other connections, and needs no transaction.
     with FileLock(f"{catalog.engine.url.database}.lock"):
         with catalog.reading() as db:
             db.rollback()
             db.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-        _migrate(catalog, None)
+        _migrate(catalog, None, None)
 
 
 @writes
-def _migrate(db: Connection, schema: str | None) -> None:
+def _migrate(db: Connection, schema: str | None, graph_schema: str | None) -> None:
     from alembic import command
     from alembic.config import Config
 
     if db.dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-        if schema and not inspect(db).has_schema(schema):
-            db.execute(CreateSchema(schema))
+        for name in (schema, graph_schema):
+            if name and not inspect(db).has_schema(name):
+                db.execute(CreateSchema(name))
     revision = stored_revision(db, schema)
     if revision is None and (taken := set(inspect(db).get_table_names(schema)) & set(sql.metadata.tables)):
         raise DocbeamError(
@@ -51,6 +52,6 @@ def _migrate(db: Connection, schema: str | None) -> None:
         )
     if revision and revision > sql.REVISION:
         raise DocbeamError("A newer release of docbeam wrote this catalog. Upgrade docbeam to open it.")
-    config = Config(attributes={"connection": db, "schema": schema})
+    config = Config(attributes={"connection": db, "schema": schema, "graph_schema": graph_schema})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")

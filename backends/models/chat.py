@@ -64,7 +64,9 @@ class Chat:
         self.settings = settings
         self.usage = Usage()  # of every call so far, failed ones included
         self._counting = threading.Lock()
-        self._endpoint = Endpoint("chat" if isinstance(settings, ChatSettings) else "enrich", settings.url, settings)
+        self._endpoint = Endpoint(
+            "chat" if isinstance(settings, ChatSettings) else "enrich", settings.url, settings
+        )
         self._has_json_mode = True
 
     def ask(

@@ -41,6 +41,7 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
     )
     query_prefix, document_prefix = _prefixes(checkpoint)
     last_dense = head.get(f"dense.{len(activations) - 1}.weight")
+    labels = checkpoint.config.get("id2label", {})
     card = ModelCard(
         digest=_digest({**weights, **head}),
         dimension=words.shape[1] * len(pooling) if last_dense is None else len(last_dense),
@@ -50,6 +51,7 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
         activations=activations,
         query_prefix=query_prefix,
         document_prefix=document_prefix,
+        labels=[labels[number] for number in sorted(labels, key=int)],
     )
     (folder / CARD).write_bytes(msgspec.json.encode(card))
 

@@ -16,7 +16,15 @@ from urllib3.exceptions import HTTPError
 
 from docbeam.backends import interrupt
 from docbeam.schemas.errors import DocumentError, ErrorCode
-from docbeam.schemas.settings import MEGABYTE, OPENAI_URL, UPSTAGE_URL, ChatSettings, EmbedSettings, EnrichSettings, UpstageSettings
+from docbeam.schemas.settings import (
+    MEGABYTE,
+    OPENAI_URL,
+    UPSTAGE_URL,
+    ChatSettings,
+    EmbedSettings,
+    EnrichSettings,
+    UpstageSettings,
+)
 
 T = TypeVar("T")
 
@@ -48,12 +56,15 @@ class ModelError(DocumentError):
 
 
 class Endpoint:
-    def __init__(self, table: str, url: str, settings: ChatSettings | EmbedSettings | EnrichSettings | UpstageSettings) -> None:
+    def __init__(
+        self, table: str, url: str, settings: ChatSettings | EmbedSettings | EnrichSettings | UpstageSettings
+    ) -> None:
         """`table` names the settings in messages."""
         self._table, self._url, self._settings = table, url.rstrip("/"), settings
         self._name = f"The {table} model at {urlsplit(url).netloc}"
         # A provider's key goes to no other server unless the settings say so.
         self._key_variable = settings.key_variable or _KEY_VARIABLES.get(self._url)
+        self._format = "Upstage" if isinstance(settings, UpstageSettings) else "OpenAI"
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._session = requests.Session()
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=settings.concurrency))
@@ -94,7 +105,7 @@ class Endpoint:
             return msgspec.json.decode(content, type=reply)
         except (ValueError, RecursionError):
             raise self.error(
-                f"did not answer in OpenAI's format. Check {self._table}.url.", pause=0
+                f"did not answer in {self._format}'s format. Check {self._table}.url.", pause=0
             ) from None
 
     def _exchange(self, path: str, body: Body, deadline: float) -> tuple[requests.Response, bytearray]:

@@ -25,6 +25,7 @@ class ModelCard(msgspec.Struct, frozen=True):
     activations: list[str]
     query_prefix: str
     document_prefix: str
+    labels: list[str] = []  # a classifier's, in the order of its scores
 
 
 def cache_folder() -> Path:

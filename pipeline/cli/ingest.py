@@ -1,5 +1,6 @@
 """`docbeam ingest`, `finish` and `remove`."""
 
+from argparse import BooleanOptionalAction
 from collections import Counter
 from typing import TYPE_CHECKING, get_args
 
@@ -44,6 +45,8 @@ def register(commands: Commands) -> None:
     add("--watch", action="store_true", help="keep following the sources until Ctrl-C")
     add("--subscription", metavar="NAME", help="follow projects/P/subscriptions/S on Pub/Sub")
     add("--detach", action="store_true", help="return once a cluster has the job")
+    add("--knowledge", action=BooleanOptionalAction, help="build a knowledge graph of each document")
+    add("--ocr", action=BooleanOptionalAction, help="read PDF pages that have no text, with Tesseract")
     add("--workers", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--catalog", choices=["sqlite", "postgresql"])
     add("--store", action="append", choices=get_args(StoreName), help="repeat it to write to several")
@@ -65,7 +68,10 @@ def _ingest(options: Options) -> int:
 
     flags = ("only", "prune", "confirmed", "rebuild", "force", "watch", "subscription", "detach")
     request = Request(**{flag: getattr(options, flag) for flag in flags})
-    chosen = choices(options, workers=options.workers, catalog=options.catalog, stores=options.store)
+    switches = {"parse.ocr": options.ocr, "knowledge.enabled": options.knowledge}
+    chosen = choices(
+        options, workers=options.workers, catalog=options.catalog, stores=options.store, **switches
+    )
     call = launch.Call(
         options.sources, options.manifest, options.output, chosen, request, options.beam_arguments
     )
@@ -120,6 +126,9 @@ def _summary(report: "Report", output: str) -> list[str]:
         lines += entries[:_LINES_A_KIND]
         if len(entries) > _LINES_A_KIND:
             lines.append(f"  and {len(entries) - _LINES_A_KIND:,} more")
+    if report.usage:
+        used = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in report.usage.items())
+        lines.append(f"Models and services: {used}.")
     if report.passed_over:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(report.passed_over).most_common(6))
         lines.append(f"Passed over {plural(sum(report.passed_over.values()), 'other file')}: {kinds}.")

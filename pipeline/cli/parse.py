@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
     parser = commands.add("parse", "print documents as Markdown, with no index and no embedding", _parse)
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder or glob, local or gs://")
     parser.add_argument("--to", type=Path, metavar="DIR", help="write a paper folder for each document there")
+    parser.add_argument("--ocr", action="store_true", help="read PDF pages that have no text, with Tesseract")
     parser.add_argument("--workers", type=int, metavar="N", help="how many cores to use (default: all)")
 
 
@@ -24,7 +25,7 @@ def _parse(options: Options) -> int:
     from docbeam.transforms.parse.markdown import to_markdown
     from docbeam.transforms.sources import resolve_sources
 
-    settings = choices(options, workers=options.workers).over({})
+    settings = choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None}).over({})
     sources, status, found = resolve_sources(options.sources), 0, 0
     for parsed in parse_sources(sources, settings, options.to and options.to.absolute()):
         status, found = 3 if parsed.error else status, found + 1

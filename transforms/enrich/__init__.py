@@ -4,11 +4,28 @@ from msgspec.structs import replace
 
 from docbeam.schemas.document import Metadata
 from docbeam.schemas.jobs import ChunkSet, ExtraUnit
+from docbeam.schemas.settings import Settings
 
 # Raise it whenever the same chunk set would be enriched differently.
 ENRICHMENT_VERSION = 1
+KNOWLEDGE_VERSION = 1
 
 _LONGEST_PARENT = 2000
+
+
+def optional_stages(settings: Settings) -> dict[str, object]:
+    """Those that are on, in their order, each with the settings that shape its result."""
+    chat, knowledge = settings.enrich, settings.knowledge
+    reader = chat.model if knowledge.extractor == "chat" else knowledge.model
+    shaped_by = {
+        "repair": chat.repair and chat.model,
+        "metadata": chat.metadata and chat.model,
+        "doi": settings.doi.lookup,
+        "figures": chat.figures and chat.model,
+        "knowledge": knowledge.enabled
+        and (KNOWLEDGE_VERSION, knowledge.extractor, reader, knowledge.expressions),
+    }
+    return {stage: shape for stage, shape in shaped_by.items() if shape}
 
 
 def enrich(chunk_set: ChunkSet) -> ChunkSet:

@@ -1,11 +1,11 @@
 """A document's metadata, from its first pages, its own properties and its name. Nothing is guessed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from docbeam.schemas.document import Metadata, TocEntry
-from docbeam.transforms.parse.draft import Draft, DraftBlock
+from docbeam.schemas.document import Metadata, Segment, TocEntry
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 from docbeam.transforms.parse.metadata.imprint import doi_in, doi_in_name, venue_in, year_in, year_in_name
 from docbeam.transforms.parse.metadata.opening import front_matter_of, opening_blocks, titles_of
 from docbeam.transforms.parse.metadata.people import names_in, read_byline
@@ -22,7 +22,7 @@ _PLACEHOLDER = re.compile(
 
 def read_metadata(draft: Draft, name: str) -> Metadata:
     opening = opening_blocks(draft)
-    metadata = Metadata(toc=_table_of_contents(draft))
+    metadata = Metadata(toc=table_of_contents(draft.segments))
     for origin, findings in (
         ("text", _from_text(draft, opening)),
         ("properties", _from_properties(draft.properties, opening)),
@@ -101,10 +101,10 @@ def _abstract(opening: list[DraftBlock]) -> str:
     return "\n".join(paragraphs).strip()
 
 
-def _table_of_contents(draft: Draft) -> list[TocEntry]:
+def table_of_contents(segments: Sequence[DraftSegment] | Sequence[Segment]) -> list[TocEntry]:
     root = TocEntry(0, "", None, [])
     path = [root]
-    for segment in draft.segments:
+    for segment in segments:
         for block in segment.blocks:
             if block.kind == "heading" and block.role != "title" and block.title:
                 entry = TocEntry(block.level or 1, block.title, segment.page_no, [])

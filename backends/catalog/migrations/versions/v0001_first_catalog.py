@@ -3,7 +3,7 @@
 import secrets
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 from sqlalchemy.dialects import postgresql
 
 revision = "0001"
@@ -123,6 +123,8 @@ def upgrade() -> None:
         sa.Column("indexed_at", sa.Double(), nullable=False),
         sa.Column("format", sa.Integer(), nullable=False),
         sa.Column("unread_pages", sa.JSON()),
+        sa.Column("skipped", sa.JSON()),
+        sa.Column("as_parsed", sa.JSON()),
         sa.Column("assets", sa.JSON(), nullable=False),
         sa.Column("segments", sa.JSON(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
@@ -231,5 +233,63 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_uploads_document_id"), "uploads", ["document_id"])
     op.create_index(op.f("ix_uploads_state"), "uploads", ["state"])
+    op.create_table(
+        "replies",
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("token", sa.BigInteger()),
+        sa.Column("reply", sa.LargeBinary(), nullable=False),
+    )
+    _create_graph_tables(context.config.attributes["graph_schema"])
     state = sa.table("catalog_state", sa.column("uid"), sa.column("revision"))
     op.execute(state.insert().values(uid=secrets.token_hex(4), revision=0))
+
+
+def _create_graph_tables(schema: str | None) -> None:
+    versions = f"{schema}.kg_graph_versions.id" if schema else "kg_graph_versions.id"
+    op.create_table(
+        "kg_graph_versions",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column(
+            "generation", sa.Integer(), sa.ForeignKey("generations.id", ondelete="CASCADE"), nullable=False
+        ),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("extractor", sa.Text(), nullable=False),
+        sa.Column("format", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Index("kg_versions_by_document", "generation", "document_id", "version", unique=True),
+        schema=schema,
+    )
+    op.create_table(
+        "kg_document_heads",
+        sa.Column("generation", sa.Integer(), primary_key=True),
+        sa.Column("document_id", sa.Text(), primary_key=True),
+        sa.Column("graph_id", sa.BigInteger(), sa.ForeignKey(versions), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["generation", "document_id"],
+            ["documents.generation", "documents.document_id"],
+            ondelete="CASCADE",
+        ),
+        sa.Index("ix_kg_document_heads_graph_id", "graph_id"),
+        schema=schema,
+    )
+    for name, text_columns, json_columns in (
+        ("kg_entities", ["name", "type"], ["aliases", "mentions"]),
+        ("kg_triples", ["subject", "predicate", "object"], ["evidence"]),
+        ("kg_references", ["doi"], ["evidence"]),
+        ("kg_names", ["key"], []),
+    ):
+        op.create_table(
+            name,
+            sa.Column(
+                "graph_id", sa.BigInteger(), sa.ForeignKey(versions, ondelete="CASCADE"), primary_key=True
+            ),
+            sa.Column("position", sa.Integer(), primary_key=True),
+            *(sa.Column(each, sa.Text(), nullable=False, primary_key=each == "key") for each in text_columns),
+            *(sa.Column(each, sa.JSON(), nullable=False) for each in json_columns),
+            schema=schema,
+        )
+    op.create_index("kg_references_by_doi", "kg_references", ["doi"], schema=schema)
+    op.create_index("kg_names_by_key", "kg_names", ["key"], schema=schema)

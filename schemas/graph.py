@@ -1,0 +1,65 @@
+"""A document's knowledge graph. Everything in it points at a passage of the canonical text."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from msgspec import Struct
+
+GRAPH_FORMAT = 1
+
+EntityType = Literal["person", "organization", "place", "concept"]
+
+_AROUND_A_NAME = re.compile(r"^the\s+|,?\s+(?:inc|ltd|corp|co|gmbh|llc)\.?$|\(주\)|주식회사")
+
+
+class Passage(Struct, frozen=True):
+    start: int
+    end: int
+    text: str
+    page_no: int | None
+    chunk_index: int
+
+
+class Entity(Struct, frozen=True):
+    name: str
+    type: EntityType
+    aliases: list[str]  # its other spellings
+    mentions: list[Passage]
+
+
+class Triple(Struct, frozen=True):
+    subject: str
+    predicate: str
+    object: str
+    evidence: Passage
+
+
+class Reference(Struct, frozen=True):
+    doi: str  # in lower case
+    evidence: Passage
+
+
+class Graph(Struct, frozen=True):
+    extractor: str
+    entities: list[Entity]
+    triples: list[Triple]
+    references: list[Reference]
+    format: int = GRAPH_FORMAT
+
+
+class Bundle(Struct, frozen=True):
+    """Neighbouring chunks that are read together, and the text around them that serves as context."""
+
+    chunks: list[int]
+    start: int
+    end: int
+    context_start: int
+    context_end: int
+
+
+def name_key(name: str) -> str:
+    """Equal for spellings that differ in case, spacing, punctuation, a plural or a company's legal form."""
+    name = unicodedata.normalize("NFKC", name).strip()
+    name = re.sub(r"(?<=[a-z]{3})(?<![isu])s$|(?<=[A-Z]{2})s$", "", name)
+    return re.sub(r"[^\w+#]|_", "", _AROUND_A_NAME.sub("", name.casefold()))

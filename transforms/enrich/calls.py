@@ -1,0 +1,145 @@
+"""What the optional stages share: cached calls, made side by side, whose failure costs no document."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+import msgspec
+from msgspec.structs import replace
+
+from docbeam.backends import interrupt
+from docbeam.backends.catalog import replies
+from docbeam.backends.models.chat import Picture, Usage, load_chat
+from docbeam.backends.models.endpoint import ModelError
+from docbeam.schemas.errors import DocbeamError, DocumentError
+from docbeam.schemas.index import fingerprint
+from docbeam.schemas.jobs import ChunkSet
+from docbeam.transforms.worker import USAGE, Worker, compute_pool
+
+T = TypeVar("T")
+
+_DOCUMENTS_AT_ONCE = 16
+_OUTAGES_IN_A_ROW, _REST_SECONDS = 5, 60
+
+
+class Call(NamedTuple, Generic[T]):
+    key: str  # of all that shapes the reply
+    make: Callable[[], T]  # raises instead of giving a malformed reply
+
+
+class _Outage:
+    """A service that keeps failing is left alone for a while, or each document would wait for it anew."""
+
+    count, until, message = 0, 0.0, ""
+
+    def note(self, message: str) -> None:
+        self.count, self.message = self.count + 1, message
+        if self.count >= _OUTAGES_IN_A_ROW:
+            self.until = time.monotonic() + _REST_SECONDS
+
+
+_outages: WeakKeyDictionary[Worker, dict[str, _Outage]] = WeakKeyDictionary()
+
+
+def each_document(
+    step: Callable[[Worker, ChunkSet], ChunkSet], worker: Worker, chunk_sets: Sequence[ChunkSet]
+) -> Iterator[ChunkSet]:
+    """These threads only wait. The calls themselves run on the bounded pools."""
+    threads = ThreadPoolExecutor(_DOCUMENTS_AT_ONCE, thread_name_prefix="docbeam-enrich")
+    try:
+        yield from threads.map(partial(step, worker), chunk_sets)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def gather(
+    worker: Worker,
+    chunk_set: ChunkSet,
+    stage: str,
+    calls: Sequence[Call[T]],
+    reply: type[T],
+    pool: ThreadPoolExecutor,
+) -> tuple[ChunkSet, list[T | None]]:
+    """Each call's reply, or None where it failed, which the chunk set then records.
+
+    Two attempts under one token must build the same units. So the first to get here also settles,
+    for both, which calls count as failed.
+    """
+    if not calls:
+        return chunk_set, []
+    claim, by_key = chunk_set.claim, {call.key: call for call in calls}
+    document_id, known = claim.ref.document_id, replies.load(worker.catalog, list(by_key))
+    missing = [call for key, call in by_key.items() if key not in known]
+    problems = pool.map(partial(_make, worker, stage, document_id), missing)
+    own = {call.key: problem for call, problem in zip(missing, problems, strict=True) if problem}
+    verdict = fingerprint(stage, claim.token, list(by_key))
+    settled = replies.offer(worker.catalog, verdict, msgspec.json.encode(own), document_id, claim.token)
+    failed = msgspec.json.decode(settled, type=dict[str, str])
+    known |= replies.load(worker.catalog, [call.key for call in missing])
+    if failed:
+        message = f"{len(failed):,} of {len(by_key):,} calls failed. {next(iter(failed.values()))}"
+        chunk_set = replace(chunk_set, skipped=chunk_set.skipped | {stage: message})
+    return chunk_set, [
+        None if call.key in failed else msgspec.json.decode(known[call.key], type=reply) for call in calls
+    ]
+
+
+def ask(worker: Worker, instructions: str, data: object, reply: type[T]) -> Call[T]:
+    key = chat_key(worker, instructions, data)
+    return Call(key, partial(ask_now, worker, instructions, data, reply))
+
+
+def ask_now(
+    worker: Worker,
+    instructions: str,
+    data: object,
+    reply: type[T],
+    *,
+    pictures: Sequence[Picture] = (),
+) -> T:
+    def count(used: Usage) -> None:
+        amounts = {"chat_calls": 1, **msgspec.structs.asdict(used)}
+        worker.count({f"{USAGE}{name}": amount for name, amount in amounts.items()})
+
+    chat = load_chat(worker.run.settings.enrich)
+    return chat.ask(instructions, data, reply, pictures=pictures, on_call=count).value
+
+
+def chat_key(worker: Worker, *request: object) -> str:
+    return fingerprint(worker.run.settings.enrich.model, *request)
+
+
+def chat_pool(worker: Worker) -> ThreadPoolExecutor:
+    return compute_pool(worker.run.settings.enrich.concurrency)
+
+
+def amend(chunk_set: ChunkSet, **fields: Any) -> ChunkSet:
+    """Change the document, and keep what the parser gave, from which a later run starts again."""
+    document = chunk_set.document
+    before = {name: getattr(document, name) for name in fields if getattr(document, name) != fields[name]}
+    return replace(chunk_set, document=replace(document, **fields), as_parsed=before | chunk_set.as_parsed)
+
+
+def _make(worker: Worker, stage: str, document_id: str, call: Call[Any]) -> str | None:
+    """Stores the reply, or says why there is none."""
+    interrupt.check()
+    outage = _outages.setdefault(worker, defaultdict(_Outage))[stage]
+    if time.monotonic() < outage.until:
+        return outage.message
+    try:
+        with worker.timed(stage):
+            value = call.make()
+    except DocumentError as error:
+        if isinstance(error, ModelError) and error.pause is not None:
+            outage.note(error.message)
+        return error.message
+    except DocbeamError as error:  # a local model that cannot be loaded
+        outage.note(str(error))
+        return str(error)
+    outage.count = 0
+    replies.offer(worker.catalog, call.key, msgspec.json.encode(value), document_id)
+    return None

@@ -1,0 +1,73 @@
+"""The figures stage: a model that can see describes each figure and table, for search and for hits."""
+
+import hashlib
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from docbeam.backends import artifacts
+from docbeam.backends.models.chat import Picture
+from docbeam.schemas.document import Asset
+from docbeam.schemas.jobs import ChunkSet, ExtraUnit
+from docbeam.schemas.text import canonical
+from docbeam.transforms.enrich import calls
+from docbeam.transforms.worker import Worker
+
+_INSTRUCTIONS = (
+    "Describe this figure or table in two to four sentences, for someone who searches for it: what it shows, "
+    "and its main finding. Use the language of its caption, or else of its own text."
+)
+_MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg", "jpeg": "image/jpeg", "gif": "image/gif"}
+_ROWS_SENT, _ROWS_EMBEDDED = 6000, 1000  # characters
+
+
+class Description(Struct):
+    description: Annotated[str, Meta(pattern=r"\w", max_length=3000)]
+
+
+def describe_figures(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
+    document = chunk_set.document
+    blocks = (block for segment in document.segments for block in segment.blocks)
+    rows = {block.asset: document.text[block.start : block.end] for block in blocks if block.table}
+    asked = {
+        asset.id: call
+        for asset in document.assets
+        if (call := _call(worker, chunk_set, asset, rows.get(asset.id, "")[:_ROWS_SENT]))
+    }
+    pool = calls.chat_pool(worker)
+    chunk_set, replies = calls.gather(worker, chunk_set, "figures", list(asked.values()), Description, pool)
+    told = {name: canonical(reply.description) for name, reply in zip(asked, replies, strict=True) if reply}
+    assets = [replace(asset, description=told.get(asset.id)) for asset in document.assets]
+    pages = {chunk.page_no: chunk.index for chunk in reversed(chunk_set.chunks)}
+    homes = {name: chunk.index for chunk in reversed(chunk_set.chunks) for name in chunk.assets}
+    units = [
+        ExtraUnit(
+            "description",
+            "\n".join(
+                filter(None, [asset.caption, asset.description, rows.get(asset.id, "")[:_ROWS_EMBEDDED]])
+            ),
+            homes.get(asset.id, pages.get(asset.page_no, 0)),
+        )
+        for asset in assets
+        if asset.description
+    ]
+    return replace(calls.amend(chunk_set, assets=assets), extra_units=[*chunk_set.extra_units, *units])
+
+
+def _call(worker: Worker, chunk_set: ChunkSet, asset: Asset, rows: str) -> calls.Call[Description] | None:
+    data = {"type": asset.type, "caption": asset.caption, "rows": rows}
+    media_type = _MEDIA_TYPES.get((asset.image_path or "").rpartition(".")[2].lower())
+    claim, workspace = chunk_set.claim, worker.workspace
+    folder = artifacts.asset_folder(claim.ref.document_id, claim.content_hash, chunk_set.parse_fingerprint)
+    location = f"{workspace.output}/{folder}/{asset.image_path}"
+    if not media_type or not workspace.files.stat(location):
+        return calls.ask(worker, _INSTRUCTIONS, data, Description) if rows else None
+
+    def describe() -> Description:
+        picture = Picture("The picture:", workspace.files.read(location), media_type)
+        return calls.ask_now(worker, _INSTRUCTIONS, data, Description, pictures=[picture])
+
+    # Read again for the call, so that a document's pictures are never all in memory.
+    digest = hashlib.sha256(workspace.files.read(location)).hexdigest()
+    return calls.Call(calls.chat_key(worker, _INSTRUCTIONS, data, digest), describe)

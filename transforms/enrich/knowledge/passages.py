@@ -1,0 +1,28 @@
+"""Gives a span of the canonical text its words, page and chunk."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from docbeam.schemas.document import Chunk, ParsedDocument
+from docbeam.schemas.graph import Passage, Reference
+from docbeam.transforms.enrich.wording import dois
+
+
+class Passages:
+    def __init__(self, text: str, chunks: Sequence[Chunk]) -> None:
+        self.text = text
+        self._chunks = sorted(chunks, key=lambda chunk: chunk.start)
+        self._starts = [chunk.start for chunk in self._chunks]
+
+    def at(self, start: int, end: int) -> Passage:
+        chunk = self._chunks[max(bisect_right(self._starts, start) - 1, 0)]
+        return Passage(start, end, self.text[start:end], chunk.page_no, chunk.index)
+
+
+def references(document: ParsedDocument, passages: Passages) -> list[Reference]:
+    """The DOIs that the text names, other than its own."""
+    found: dict[str, Reference] = {}
+    for start, doi in dois(document.text):
+        found.setdefault(doi.lower(), Reference(doi.lower(), passages.at(start, start + len(doi))))
+    found.pop((document.metadata.doi or "").lower(), None)
+    return list(found.values())

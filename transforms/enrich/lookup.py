@@ -1,0 +1,51 @@
+"""The DOI stage: fills the gaps in a document's metadata from what its publisher registered."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from docbeam.backends import doi
+from docbeam.schemas.document import Metadata
+from docbeam.schemas.index import fingerprint
+from docbeam.schemas.jobs import ChunkSet
+from docbeam.transforms.enrich import calls
+from docbeam.transforms.parse.wording import HANGUL
+from docbeam.transforms.worker import USAGE, Worker, compute_pool
+
+_AT_ONCE = 3  # as Crossref asks
+
+
+def look_up_doi(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
+    settings = worker.run.settings.doi
+    for origin, fetch, url in (
+        ("crossref", doi.from_crossref, settings.crossref_url),
+        ("publisher", doi.from_publisher, settings.resolver_url),
+    ):
+        metadata = chunk_set.document.metadata
+        if not metadata.doi or _is_complete(metadata):
+            break
+        counted = partial(worker.count, {f"{USAGE}doi_calls": 1})
+        call = calls.Call(
+            fingerprint(origin, url, metadata.doi.lower()), partial(fetch, metadata.doi, settings, counted)
+        )
+        chunk_set, [work] = calls.gather(worker, chunk_set, "doi", [call], doi.Work, compute_pool(_AT_ONCE))
+        if work:
+            chunk_set = calls.amend(chunk_set, metadata=_filled(metadata, work, origin))
+    return chunk_set
+
+
+def _is_complete(metadata: Metadata) -> bool:
+    named = (metadata.title_ko or metadata.title_en) and (metadata.authors_ko or metadata.authors_en)
+    return bool(named and metadata.publication_year and metadata.journal_or_conference)
+
+
+def _filled(metadata: Metadata, work: doi.Work, origin: str) -> Metadata:
+    offered: dict[str, object] = {"publication_year": work.year, "journal_or_conference": work.venue}
+    for language, is_korean in (("ko", True), ("en", False)):
+        titles, authors = (
+            [each for each in texts if bool(HANGUL.search(each)) == is_korean]
+            for texts in (work.titles, work.authors)
+        )
+        offered |= {f"title_{language}": next(iter(titles), None), f"authors_{language}": authors}
+    fields = {name: value for name, value in offered.items() if value and getattr(metadata, name) is None}
+    return replace(metadata, **fields, origins=metadata.origins | dict.fromkeys(fields, origin))

@@ -1,0 +1,28 @@
+"""Finds in the text what a model or the metadata quotes from it."""
+
+import re
+from collections.abc import Iterator
+
+_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>|\]가-힣]{1,200}")
+
+
+def occurrences(quote: str, text: str) -> Iterator[tuple[int, int]]:
+    """Whatever the case and the spacing, but never within a Latin word. Korean words take particles."""
+    letters = "".join(quote.split())
+    if letters:
+        pattern = r"\s*".join(map(re.escape, letters))
+        for match in re.finditer(rf"(?<![A-Za-z]){pattern}(?![A-Za-z])", text, re.IGNORECASE):
+            yield match.span()
+
+
+def is_in(quote: str, text: str) -> bool:
+    return next(occurrences(quote, text), None) is not None
+
+
+def dois(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset, and without the punctuation that follows it."""
+    for match in _DOI.finditer(text):
+        doi = match[0].rstrip(".,;:'")
+        if doi.count(")") > doi.count("("):
+            doi = doi[: doi.rindex(")")].rstrip(".")
+        yield match.start(), doi
