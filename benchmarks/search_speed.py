@@ -13,6 +13,8 @@ import os
 import random
 import re
 import subprocess
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +81,10 @@ def serving(output: Path) -> Iterator[str]:
     ) as server:
         try:
             assert server.stderr
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+            # A full pipe would stall the server.
+            threading.Thread(target=sys.stderr.writelines, args=[server.stderr], daemon=True).start()
+            yield url
         finally:
             server.terminate()
 
@@ -168,8 +173,8 @@ def main() -> None:
         results |= {name: latency(url, own) for name, own in queries.items()}
         write_documents(texts, folder, output, 200, seed=time.time_ns())  # new versions of served documents
         results["during_ingest"] = during_ingest(url, every_query, folder, output)
-    results["cold_start"] = cold_start(options.work, output, every_query[-1], options.peer)
-    print(json.dumps(results))
+    print(json.dumps(results), flush=True)
+    print(json.dumps(cold_start(options.work, output, every_query[-1], options.peer)))
 
 
 if __name__ == "__main__":
