@@ -47,7 +47,7 @@ def open_store(settings: Settings, output: str) -> SearchStore:
 
 class PgvectorStore:
     def __init__(self, connections: int) -> None:
-        self._pool = postgresql_engine(None, connections)
+        self._pool = postgresql_engine(None, None, connections)
         self._keywords = ranking.KeywordRanker()
 
     @retried
