@@ -25,8 +25,12 @@ class Choices:
 
     def over(self, stored: Mapping[str, Any]) -> Settings:
         """A table in the profile replaces the stored one whole, so deleting a line restores its default."""
-        tables = {key: stored[key] for key in STICKY if key in stored} | self._tables
-        flat = dict(flatten(tables)) | self._overrides
+        kept = dict(
+            flatten({key: stored[key] for key in STICKY if key in stored and key not in self._tables})
+        )
+        # An encoding is a fact about some files. Kept, it would garble the UTF-8 ones of a later run.
+        kept.pop("parse.encoding", None)
+        flat = kept | dict(flatten(self._tables)) | self._overrides
         for key in ("stores", "cluster.secrets"):
             if isinstance(flat.get(key), str):
                 flat[key] = [item.strip() for item in flat[key].split(",") if item.strip()]

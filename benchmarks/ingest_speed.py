@@ -2,8 +2,7 @@
 
     python -m benchmarks.ingest_speed CORPUS --peer-python PEERS/bin/python
 
-It takes the PDFs of CORPUS/papers and CORPUS/korean/papers. PEERS is an environment with
-peer-requirements.txt installed.
+PEERS is an environment with peer-requirements.txt installed.
 """
 
 import argparse
@@ -23,6 +22,7 @@ from docbeam.backends.models.prepared import prepare
 from docbeam.schemas.settings import Settings
 
 PEER = str(Path(__file__).with_name("langchain_peer.py"))
+PARTS = ("papers", "korean/papers", "korean/excerpts")
 COMPARED = 400
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "pdfs").mkdir()
-        for pdf in [*options.corpus.glob("papers/*.pdf"), *options.corpus.glob("korean/papers/*.pdf")]:
+        for pdf in (pdf for part in PARTS for pdf in (options.corpus / part).glob("*.pdf")):
             shutil.copy(pdf, work / "pdfs")
         runs = {"docbeam": measure(docbeam("ingest", work / "pdfs", "-o", work / "out"))}
         report = json.loads((work / "out/FINAL_REPORT.json").read_text())

@@ -36,7 +36,10 @@ def drop(workspace: Workspace, name: str | int) -> Generation:
 def clean(workspace: Workspace, *, keep: int = 1) -> Cleaned:
     """Drop all but the last `keep` retired generations, then the pictures and vectors that none uses."""
     if any(run.is_live for run in runs.recent(workspace.catalog)):
-        raise DocbeamError("A run is in progress, and may need what looks unused. Clean up after it ends.")
+        raise DocbeamError(
+            "A run is in progress, and may need what looks unused. Clean up after it ends; "
+            "if it is dead, end it with `docbeam finish RUN --abandon`."
+        )
     previous = generations.previous(workspace.catalog)
     every = generations.every(workspace.catalog)
     retired = sorted(

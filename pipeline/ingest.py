@@ -93,12 +93,15 @@ def conclude(worker: Worker, request: Request, started_at: float, *, complete: b
 
 def finish(workspace: Workspace, run_id: str | None = None, *, abandon: bool = False) -> Report:
     """End a detached run: prune, promote and report. `abandon` is for a job that will never be done."""
-    detached = [each for each in runs.recent(workspace.catalog) if each.state == "detached"]
-    record = next((each for each in detached if run_id in (None, each.id)), None)
+    # A driver that died on another machine also leaves its run open, and only a person can say so.
+    open_runs = [each for each in runs.recent(workspace.catalog) if each.is_live]
+    record = next(
+        (each for each in open_runs if each.id == run_id or (not run_id and each.state == "detached")), None
+    )
     if record is None:
-        raise UsageError("There is no such detached run. `docbeam status` shows the runs in progress.")
+        raise UsageError("There is no such run to finish. `docbeam status` shows the runs in progress.")
     run, request = convert(record.config["run"], Run), convert(record.config["scope"], Request)
-    done = GRAPH_DONE in runs.counters(workspace.catalog, run.id)
+    done = record.state == "detached" and GRAPH_DONE in runs.counters(workspace.catalog, run.id)
     if not (done or abandon):
         raise DocbeamError(
             f"The job of run {run.id} has not ended. "

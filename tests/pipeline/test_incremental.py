@@ -123,6 +123,8 @@ def test_a_failed_edit_leaves_the_old_version_and_is_news_once(filled):
     assert filled.ingest().exit_status == 3
     filled.ingest(settings={"parse.encoding": "cp949"})
     assert filled.served()["0.txt"] == "다른 글"
+    filled.ingest(filled.write("modern.txt", "한글"))
+    assert filled.served()["modern.txt"] == "한글"
 
 
 def test_undoing_a_bad_edit_clears_the_failure(filled):
