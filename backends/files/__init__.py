@@ -21,8 +21,10 @@ def files_at(location: str) -> FileSystem:
 
 def locate(location: str, base: str = "") -> str:
     """The absolute form of what a user typed. A relative path starts from `base`, or from here."""
-    scheme, mark, _ = location.partition("://")
+    scheme, mark, rest = location.partition("://")
     if is_remote(location):
+        if not rest.partition("/")[0]:
+            raise UsageError("A gs:// URI needs the name of a bucket.")
         return location
     if mark and scheme.isalnum() and scheme != "file":
         raise UsageError(f"{scheme}:// is not supported. Give a local path or a gs:// URI.")

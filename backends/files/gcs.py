@@ -147,8 +147,6 @@ class GcsFiles:
 
 def _split(location: str) -> tuple[str, str]:
     bucket, _, name = location.removeprefix("gs://").partition("/")
-    if not bucket:
-        raise _Absent(errno.ENOENT, "A gs:// URI needs the name of a bucket")
     return bucket, name
 
 
