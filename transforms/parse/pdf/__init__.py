@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pypdfium2
@@ -37,6 +39,9 @@ from docbeam.transforms.parse.pdf.pictures import write_pictures
 from docbeam.transforms.parse.pdf.sources import pdfium_text
 from docbeam.transforms.parse.pdf.tables import find_tables
 
+if TYPE_CHECKING:
+    from docbeam.transforms.parse.pdf.sources.plumber import Reader
+
 
 def read_pdf(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
     with closing(open_pdf(path, limits)) as document:
@@ -52,11 +57,20 @@ def read_pdf(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Pa
 
 
 def _source(path: Path, document: pypdfium2.PdfDocument, settings: ParseSettings) -> Iterator[Ink]:
-    if settings.pdf_parser == "pdfplumber":
-        from docbeam.transforms.parse.pdf.sources import plumber
+    """PDFium drops glyphs that no font on this machine can draw. pdfplumber needs none, so it steps in."""
+    with ExitStack() as opened:
 
-        return plumber.read_pages(path)
-    return pdfium_text.read_pages(document)
+        @cache
+        def plumber() -> "Reader":
+            from docbeam.transforms.parse.pdf.sources.plumber import Reader
+
+            return opened.enter_context(closing(Reader(path)))
+
+        if settings.pdf_parser == "pdfplumber":
+            yield from map(plumber().read_page, range(plumber().pages))
+            return
+        for index, ink in enumerate(pdfium_text.read_pages(document)):
+            yield plumber().read_page(index) if ink.incomplete and index < plumber().pages else ink
 
 
 def _read_pages(source: Iterator[Ink], limits: Limits) -> list[Page]:

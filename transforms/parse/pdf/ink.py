@@ -55,6 +55,7 @@ class Ink(Struct):
     unmapped: Flags  # the font does not say which character this is
     spans: Spans
     shapes: list[Shape]
+    incomplete: bool = False  # the page has much text that its source could not give
 
 
 @lru_cache(maxsize=1024)

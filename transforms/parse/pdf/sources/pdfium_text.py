@@ -16,6 +16,7 @@ from docbeam.transforms.parse.pdf.sources.pdfium_calls import bare, floats
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import Drawn
 
 _LINE_END_HYPHENS = (0x02, 0xFFFE)
+_FEW_OBJECTS = 8
 
 
 def read_pages(document: pypdfium2.PdfDocument) -> Iterator[Ink]:
@@ -37,7 +38,11 @@ def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Ink:
     spans.origins = spans.origins * (1, -1) + (-left, top)
     unmapped = _unmapped(handle, firsts, span_of, codes)
     rotation = page.get_rotation() // 90
-    return Ink(right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes)
+    # Spaces draw nothing either, but they never outnumber the rest.
+    incomplete = drawn.widthless > len(objects) + _FEW_OBJECTS
+    return Ink(
+        right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes, incomplete
+    )
 
 
 def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:

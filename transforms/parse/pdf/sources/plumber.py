@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,17 @@ from docbeam.transforms.parse.pdf.model import Shape
 _WORD_GAP = 0.15  # of the type size
 
 
-def read_pages(path: Path) -> Iterator[Ink]:
-    with pdfplumber.open(path) as document:
-        for page in document.pages:
-            yield _read_page(page)
-            page.close()
+class Reader:
+    def __init__(self, path: Path) -> None:
+        self._document = pdfplumber.open(path)
+        self.pages = len(self._document.pages)
+
+    def read_page(self, index: int) -> Ink:
+        with closing(self._document.pages[index]) as page:
+            return _read_page(page)
+
+    def close(self) -> None:
+        self._document.close()
 
 
 def _read_page(page: Page) -> Ink:

@@ -1,0 +1,18 @@
+from reportlab.pdfbase import cidfonts, pdfmetrics
+from reportlab.pdfgen.canvas import Canvas
+
+from docbeam.schemas.settings import Settings
+from docbeam.transforms.parse import parse_document
+
+
+def test_glyphs_that_no_installed_font_draws_are_still_read(tmp_path):
+    """A font that is not embedded, set glyph by glyph, as word processors in Korea and Japan do."""
+    text = "糎粍竏籵粁竰竡竓竕瓧瓩瓲瓰瓱瓸甅"
+    pdfmetrics.registerFont(cidfonts.UnicodeCIDFont("HeiseiMin-W3"))
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.drawString(72, 600, "A Latin line.")
+    canvas.setFont("HeiseiMin-W3", 10)
+    for place, glyph in enumerate(text):
+        canvas.drawString(72 + 10 * place, 500, glyph)
+    canvas.save()
+    assert parse_document(tmp_path / "a.pdf", Settings()).text == f"A Latin line.\n\n{text}"
