@@ -39,7 +39,7 @@ def dask(work: Path, _: Path | None) -> None:
     sizes = [130, 90, 40, 30, 20, 15, 10, 10, *[4] * 15, *[1] * 40]
     random.Random(0).shuffle(sizes)
     for number, paragraphs in enumerate(sizes):
-        (work / f"docs/{number}.txt").write_text(prose(number, paragraphs, sentences=7))
+        (work / f"docs/{number}.txt").write_text(prose(number, 3 * paragraphs, sentences=7))
     seconds = {}
     with servers.Postgres() as postgres, servers.OpenSearch() as opensearch:
         for workers in (1, 2):

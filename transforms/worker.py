@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TypeVar
 
 from docbeam.backends.catalog import runs
@@ -64,7 +65,6 @@ class Worker:
         self._counting = threading.Lock()
         self._down_since: float | None = None
         self._recovered_at = time.monotonic()
-        self._threads = run.settings.workers or _dask_threads() or run.settings.cores
         self.fault: Exception | None = None  # what a stage raised, before Beam reworded it
         _workers[run.id] = self
 
@@ -78,9 +78,10 @@ class Worker:
                 _latest.append(worker)
             return worker
 
-    @property
+    @cached_property
     def pool(self) -> ThreadPoolExecutor:
-        return compute_pool(self._threads)
+        """Sized on first use, which on Dask is within a task, where its worker can be asked."""
+        return compute_pool(self.run.settings.workers or _dask_threads() or self.run.settings.cores)
 
     @property
     def gave_up_waiting(self) -> bool:

@@ -2,12 +2,14 @@
 
 import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import apache_beam as beam
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask.dask_runner import DaskRunner
+from distributed import Client
 
 import docbeam
 from docbeam import DocbeamError, UsageError
@@ -46,6 +48,9 @@ def test_a_killed_worker_and_repeated_bundles_lose_and_duplicate_nothing(uneven,
         assert shared.stored() == uneven
         shared.assert_stores_match_catalog()
         assert postgres.execute("SELECT count(*) FROM attempts") == [(0,)]
+        with Client(address, set_as_default=False) as client:
+            names = client.run(lambda: [thread.name for thread in threading.enumerate()]).values()
+        assert max(sum(name.startswith("docbeam-compute") for name in each) for each in names) == 1
 
         # Now every reference is in two partitions, with a shuffle between them.
         shared.settings["chunk.size"] = 300
