@@ -22,7 +22,7 @@ if [ "${1:-}" = --test ]; then
   shift
   install "[test]"
   cd "$home"
-  exec "$venv/bin/python" -m pytest "$@"
+  exec "$venv/bin/python" -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile "$@"
 fi
 
 install ""
