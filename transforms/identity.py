@@ -40,7 +40,11 @@ def given_id(text: str) -> str:
     """An id from a manifest or an upload. It must fit a folder name, even with every byte escaped."""
     text = canonical(text).strip()
     escapes = len(re.findall(r"[^\w -]|^_", text))
-    if not text or re.search(r"[\x00-\x1f\x7f-\x9f]", text) or len(text.encode()) + 2 * escapes > _MAX_ID_BYTES:
+    if (
+        not text
+        or re.search(r"[\x00-\x1f\x7f-\x9f]", text)
+        or len(text.encode()) + 2 * escapes > _MAX_ID_BYTES
+    ):
         raise UsageError(f"A document id must be 1 to {_MAX_ID_BYTES} bytes, with no control character.")
     return text
 
