@@ -6,8 +6,8 @@ import threading
 import time
 from urllib.parse import urljoin
 
-import requests.certs
 import urllib3
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.exceptions import HTTPError
 from urllib3.util import Url, parse_url
 
@@ -71,7 +71,7 @@ def _get(target: Url, address: str) -> tuple[urllib3.BaseHTTPResponse, bytes]:
             target.port,
             server_hostname=target.host,
             assert_hostname=target.host,
-            ca_certs=requests.certs.where(),
+            ca_certs=DEFAULT_CA_BUNDLE_PATH,
         )
         if target.scheme == "https"
         else urllib3.HTTPConnectionPool(address, target.port)

@@ -60,6 +60,5 @@ class Bundle(Struct, frozen=True):
 
 def name_key(name: str) -> str:
     """Equal for spellings that differ in case, spacing, punctuation, a plural or a company's legal form."""
-    name = unicodedata.normalize("NFKC", name).strip()
-    name = re.sub(r"(?<=[a-z]{3})(?<![isu])s$|(?<=[A-Z]{2})s$", "", name)
-    return re.sub(r"[^\w+#]|_", "", _AROUND_A_NAME.sub("", name.casefold()))
+    bare = _AROUND_A_NAME.sub("", unicodedata.normalize("NFKC", name).casefold().strip())
+    return re.sub(r"(?<=[a-z]{3})(?<![isu])s$", "", re.sub(r"[^\w+#]|_", "", bare))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import asdict
 
-from docbeam.backends.catalog import documents, generations, jobs, lookup, surveys, uploads
+from docbeam.backends.catalog import documents, generations, graphs, jobs, lookup, surveys, uploads
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.workspace import NoIndex
@@ -89,7 +89,12 @@ class Api:
             failed = surveys.states(db, serving.id).get("failed", 0) if serving else 0
         settings = self.workspace.settings
         return messages.Status(
-            totals["documents"], totals["chunks"], failed, bool(settings.chat.model), settings.serve.upload_mb
+            totals["documents"],
+            totals["chunks"],
+            failed,
+            bool(settings.chat.model),
+            settings.serve.upload_mb,
+            bool(serving and serving.settings.knowledge.enabled),
         )
 
     @_at("GET", "/search")
@@ -188,6 +193,32 @@ class Api:
                     self.workspace.files.read(asset_location(self._output, stored, path)), media_type
                 )
         raise NotFound("The document has no such picture that a browser can show.")
+
+    @_at("GET", "/documents/{document_id}/graph")
+    def graph(self, document_id: str, request: messages.Versioned) -> messages.DocumentGraph:
+        """A document's knowledge graph, and the documents that it cites or is cited by."""
+        with self._catalog.reading() as db:
+            generation, stored = reader.served(db, document_id, request.token)
+            found = graphs.current(db, generation, stored.document_id)
+        if found is None:
+            raise NotFound("The document has no graph. Index it with `docbeam ingest --knowledge`.")
+        return messages.DocumentGraph(
+            stored.token,
+            found.version,
+            found.graph.entities,
+            found.graph.triples,
+            found.cites,
+            found.cited_by,
+        )
+
+    @_at("GET", "/entities")
+    def entity(self, request: messages.EntityRequest) -> messages.Sightings:
+        """What each document's graph says about the entity of this name."""
+        with self._catalog.reading() as db:
+            serving = generations.serving(db)
+            return messages.Sightings(
+                graphs.sightings(db, serving.id, request.name, request.limit) if serving else []
+            )
 
     @_at("GET", "/jobs")
     def list_jobs(self, request: messages.JobsRequest) -> JobList:

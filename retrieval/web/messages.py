@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from docbeam.backends.catalog.graphs import Citation, Sighting
 from docbeam.backends.catalog.uploads import Kind, State
 from docbeam.schemas.document import Box, Metadata
 from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.graph import Entity, Triple
 from docbeam.schemas.search import MOST_HITS, Filters, Year
 
 Count = Annotated[int, Meta(ge=1, le=MOST_HITS)]
@@ -66,6 +68,26 @@ class SectionRequest(Versioned):
 
 class HighlightRequest(Versioned):
     chunk_index: Natural
+
+
+class EntityRequest(Query):
+    name: str
+    limit: Count = 100
+
+
+class Sightings(Struct):
+    documents: list[Sighting]
+
+
+class DocumentGraph(Struct):
+    """Offsets count in the text of the document's version with this token."""
+
+    token: int
+    version: int
+    entities: list[Entity]
+    triples: list[Triple]
+    cites: list[Citation]
+    cited_by: list[Citation]
 
 
 class Highlight(Struct):
@@ -142,6 +164,7 @@ class Status(Struct):
     failed: int
     has_chat_model: bool
     upload_mb: int
+    has_graphs: bool
 
 
 class Health(Struct):

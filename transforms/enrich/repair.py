@@ -90,7 +90,7 @@ def applied(document: ParsedDocument, changes: dict[tuple[int, int], Change]) ->
     def moved(offset: int) -> int:
         return offset + growth[bisect_right(ends, offset)]
 
-    segments, captions, headings = [], {}, list[tuple[int, str]]()
+    segments, captions, headings = [], dict[str | None, str | None](), list[tuple[int, str]]()
     for segment in document.segments:
         blocks, opening, section = [], headings, None
         for old in segment.blocks:

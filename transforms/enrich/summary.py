@@ -16,8 +16,8 @@ _AT_ONCE, _OPENING = 30_000, 8000
 _PART = "Summarise this part of a document in at most five sentences, in its own language."
 _WHOLE = (
     "Give the bibliographic data of this document, with null for what it does not state. Fields that end in "
-    "_ko are for what it prints in Korean, and those in _en for English: translate nothing. `summary` sums up "
-    "the whole document in one paragraph, in its own language. If there are `parts`, `text` is only the "
+    "_ko are for what it prints in Korean, and those in _en for English: translate nothing. `summary` sums "
+    "up the whole document in one paragraph, in its own language. If there are `parts`, `text` is only the "
     "opening, and they are summaries of the whole in order."
 )
 

@@ -1,5 +1,6 @@
 import { call, documentPath, upload } from "./api.js";
 import { button, byId, fill, make, plural, reporting, turns } from "./dom.js";
+import { showGraph } from "./graph.js";
 import { narrowTo } from "./search.js";
 import { read } from "./viewer.js";
 
@@ -8,6 +9,7 @@ const STATES = { queued: "Queued", running: "Indexing", cancelling: "Cancelling"
 const nextTurn = turns();
 const followed = new Map(); // each open job's line, by the job's id
 let limitMb = Infinity;
+let hasGraphs = false;
 let sending = Promise.resolve();
 
 export async function setUpDocuments() {
@@ -36,12 +38,14 @@ export async function setUpDocuments() {
 }
 
 export async function refresh() {
-  await Promise.all([showTotals(), list()]);
+  await showTotals();
+  await list();
 }
 
 async function showTotals() {
   const status = await call("GET", "/status");
   limitMb = status.upload_mb;
+  hasGraphs = status.has_graphs;
   fill(byId("size-limit"), `, up to ${limitMb} MB each`);
   const failed = status.failed ? `, ${status.failed} failed` : "";
   fill(byId("totals"), `${plural(status.documents, "document")}, ${plural(status.chunks, "chunk")}${failed}`);
@@ -81,6 +85,7 @@ function documentRow(entry) {
       "td",
       { className: "actions" },
       button("Search", () => narrowTo(id, title), { disabled: !searchable }),
+      hasGraphs && button("Graph", () => showGraph(id, title), { disabled: !searchable }),
       button("Re-index", reindex),
       button("Delete", remove),
     ),

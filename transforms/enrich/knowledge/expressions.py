@@ -12,7 +12,10 @@ _WHICH = {"person": ("Who", "누가"), "organization": ("Which organization", "�
 
 
 def expressions(graph: Graph, metadata: Metadata, most_a_chunk: int) -> list[ExtraUnit]:
-    """From the triples about the entities that the document names most."""
+    """From the triples about the people, organisations and places that the document names most.
+
+    They are kept few: many short units would skew the lengths by which BM25 weighs the chunks.
+    """
     entities = {entity.name: entity for entity in graph.entities}
 
     def weight(triple: Triple) -> int:
@@ -20,7 +23,12 @@ def expressions(graph: Graph, metadata: Metadata, most_a_chunk: int) -> list[Ext
 
     units = [ExtraUnit("expression", text, 0) for text in _about(metadata)] if most_a_chunk else []
     taken: Counter[int] = Counter()
-    for triple in sorted(graph.triples, key=weight, reverse=True):
+    named = (
+        each
+        for each in graph.triples
+        if {entities[each.subject].type, entities[each.object].type} != {"concept"}
+    )
+    for triple in sorted(named, key=weight, reverse=True):
         chunk = triple.evidence.chunk_index
         if taken[chunk] < most_a_chunk:
             taken[chunk] += 1
@@ -33,11 +41,14 @@ def _worded(triple: Triple, subject_type: str) -> str:
     if not HANGUL.search(triple.predicate):
         told = f"{triple.predicate} {triple.object}"
         return f"{triple.subject} {told}. {english} {told}?"
-    if triple.predicate == "이다" or triple.predicate.startswith(("에 ", "에서 ")):
+    subject = _with_particle(triple.subject, "은", "는")
+    if triple.predicate == "이다":
+        return f"{subject} {triple.object}이다. {korean} {triple.object}인가?"
+    if triple.predicate.startswith(("에 ", "에서 ")):
         told = triple.object + triple.predicate
     else:
         told = f"{_with_particle(triple.object, '을', '를')} {triple.predicate}"
-    return f"{_with_particle(triple.subject, '은', '는')} {told}. {korean} {told.removesuffix('다')}는가?"
+    return f"{subject} {told}. {korean} {told.removesuffix('다')}는가?"
 
 
 def _with_particle(word: str, after_consonant: str, after_vowel: str) -> str:

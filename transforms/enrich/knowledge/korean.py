@@ -12,9 +12,13 @@ _NOUNS = ("NNG", "NNP", "SL", "SH", "XPN", "XSN", "SN")
 _MOST_WORDS = 4
 # Nouns that point at something else, and so name nothing.
 _EMPTY = re.compile(
-    r"(?:.* )?(?:경우|때문|다음|이상|이하|이후|이전|정도|가능성|필요|필요성|결과|내용|부분|대부분|일부|관련|해당|자신|사람"
-    r"|현재|최근|올해|지난해|이번|방법|방식|이유|문제|사실|중심|바탕|기반|대상|목적|역할|기준|통|위|등|시|후|전|내|중|간)들?"
+    r"(?:.* )?(?:경우|때문|다음|이상|이하|이후|이전|정도|가능성|필요|필요성|결과"
+    r"|내용|부분|대부분|일부|관련|해당|자신|사람"
+    r"|현재|최근|올해|지난해|이번|방법|방식"
+    r"|이유|문제|사실|중심|바탕|기반|대상|목적|역할|기준|통|위|등|시|후|전|내|중|간"
+    r"|예정|전망|계획|수준|상태|상황|실정|모습|방침|추세|중요|..적)들?"
 )
+_TIMES = ("이후", "현재", "최근", "올해", "지난해", "당시", "향후", "이때", "결국", "앞")
 # Verbs that serve as particles: "through", "for", "about".
 _GRAMMATICAL = (
     "통하",
@@ -86,6 +90,12 @@ def _statements(sentence: str, parts: list[Morpheme], names: list[Name]) -> Iter
                 particle = "" if target.particle in ("", "을", "를") else f"{target.particle} "
                 yield Statement(actor.name, f"{particle}{stem}다", target.name, 0, len(sentence))
             subject = target = None
+        elif each.tag in ("EF", "SSO") and not (each.tag == "SSO" and _is_short_quote(parts, at)):
+            topic = subject = target = None  # a quotation has subjects of its own
+
+
+def _is_short_quote(parts: list[Morpheme], at: int) -> bool:
+    return any(each.tag == "SSC" for each in parts[at : at + 8])
 
 
 def _is_named(phrase: _Phrase) -> bool:
@@ -120,6 +130,7 @@ def _phrase_before(sentence: str, parts: list[Morpheme], at: int, names: list[Na
         if first < at and sentence[parts[first - 1].end : parts[first].start] not in ("", " "):
             break
         first -= 1
+    first += first < at - 1 and parts[first].form in _TIMES
     if first == at or parts[first].tag in ("XSN", "SN") or parts[at - 1].tag == "SN":
         return None
     start, end = parts[first].start, parts[at - 1].start if parts[at - 1].form == "들" else parts[at - 1].end
@@ -129,5 +140,8 @@ def _phrase_before(sentence: str, parts: list[Morpheme], at: int, names: list[Na
             return name
     text = sentence[start:end]
     if len(text) < 2 or len(text.split()) > _MOST_WORDS or _EMPTY.fullmatch(text):
+        return None
+    # In "정전이 되는 현상", the clause says what is meant, and the noun alone does not.
+    if len(text) == 2 and first and parts[first - 1].tag in ("ETM", "JKG"):
         return None
     return Name(start, end, "concept")

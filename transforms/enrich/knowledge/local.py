@@ -29,7 +29,8 @@ _SHORT_FORMS = (
 _NOT_AFTER = "".join(rf"(?<!\b{word}\.)" for word in (*_SHORT_FORMS, "[A-Za-z]"))
 # A single line end divides nothing in wrapped prose, but it does before a list item or a table's row.
 _BREAK = re.compile(
-    rf"(?<=[.!?]){_NOT_AFTER}[\"”’)]?\s+(?![a-z])|(?<=다\.)|\n\s*\n|\n(?=[^\n]{{0,200}}\|)|\n(?= {{0,8}}(?:[^\w\s(]|\d+[.)] ))"
+    rf"(?<=[.!?]){_NOT_AFTER}[\"”’)]?\s+(?![a-z])|(?<=다\.)|\n\s*\n|\n(?=[^\n]{{0,200}}\|)"
+    rf"|\n(?= {{0,8}}(?:[^\w\s(]|\d+[.)] ))"
 )
 _HEADING = re.compile(r"^#.*\n", re.M)
 

@@ -15,15 +15,23 @@ def merge(found: Findings, passages: Passages) -> tuple[list[Entity], list[Tripl
     ends = [name for each in found.statements for name in (each.subject, each.object)]
     defined = [name for pair in found.synonyms for name in pair]
     keys = {name: name_key(spelling(name)) for name in [*found.names, *ends, *defined]}
-    stands_for = _surnames([spelling(name) for name in keys if name.type == "person"])
-    for long, short in found.synonyms:
-        stands_for.setdefault(keys[short], keys[long])
+    stands_for: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while key in stands_for:
+            key = stands_for[key]
+        return key
+
+    surnames = _surnames([spelling(name) for name in keys if name.type == "person"])
+    for short, long in [*((keys[short], keys[long]) for long, short in found.synonyms), *surnames.items()]:
+        if short not in stands_for and root(long) != short:  # the first meaning holds
+            stands_for[short] = root(long)
     groups: dict[str, list[Name]] = defaultdict(list)
     for name in sorted(keys, key=lambda name: (name.start, name.end)):
         if keys[name]:
-            groups[stands_for.get(keys[name], keys[name])].append(name)
+            groups[root(keys[name])].append(name)
 
-    entities, names_of = [], {}
+    entities, names_of = [], dict[Name, str]()
     for key, names in groups.items():
         entity = _entity(key, names, spelling, passages)
         entities.append(entity)

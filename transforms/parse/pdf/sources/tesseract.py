@@ -21,7 +21,7 @@ _DOTS_AN_INCH = 300
 _MOST_PIXELS = 25_000_000
 _LEAST_CONFIDENCE = 35  # of a line; below it, it is a picture read as letters
 _SAME_SIZE = 1.3  # heights measured on a picture waver, and would make headings of body text
-_WIDE_GAP = 2.0  # in type sizes
+_WIDE_GAP = 1.5  # in type sizes
 _WORD_ROW = re.compile(r"^5\t\d+\t(\d+\t\d+\t\d+)\t\d+\t(\d+)\t(\d+)\t(\d+)\t(\d+)\t([\d.]+)\t(.*)$", re.M)
 _ANY_ROW = re.compile(r"^(?:.*\t){11}.*$", re.M)
 
@@ -59,7 +59,8 @@ def read_page(document: pypdfium2.PdfDocument, number: int, languages: str) -> l
 
 
 def _recognise(picture: bytes, languages: str, dots: int) -> str:
-    options = ["-l", languages, "--dpi", str(dots), "-c", "preserve_interword_spaces=1"]
+    # Mode 4 reads lines across the page. Tesseract's own layout analysis loses much Korean text.
+    options = ["-l", languages, "--psm", "4", "--dpi", str(dots), "-c", "preserve_interword_spaces=1"]
     try:
         done = subprocess.run(
             ["tesseract", "stdin", "stdout", *options, "tsv", "txt"],

@@ -1,0 +1,137 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docbeam.backends.models.tagger import Tagger
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.graph import name_key
+from docbeam.schemas.settings import ChunkSettings, KnowledgeSettings
+from docbeam.transforms.chunk import chunk_document
+from docbeam.transforms.enrich.knowledge.bundles import bundle
+from docbeam.transforms.enrich.knowledge.local import extract
+from docbeam.transforms.enrich.knowledge.merge import merge
+from docbeam.transforms.enrich.knowledge.passages import Passages
+from docbeam.transforms.parse.assemble import assemble
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from tests.project import prose
+
+MODEL = KnowledgeSettings().model
+
+
+def chunks_of(text, **settings):
+    draft = Draft("text/plain", [DraftSegment([DraftBlock("paragraph", text)])])
+    return chunk_document(assemble(draft, "a.txt", None), ChunkSettings(**settings))
+
+
+def read(text):
+    entities, triples = merge(extract(text, MODEL), Passages(text, chunks_of(text)))
+    named = {each.name: (each.type, each.aliases) for each in entities}
+    return named, [(each.subject, each.predicate, each.object) for each in triples]
+
+
+def test_english_names_are_typed_merged_and_related():
+    entities, triples = read(
+        "Dr. Marie Curie was born in Warsaw. The World Health Organization (WHO) is based in Geneva.\n\n"
+        "Curie never joined the WHO. The mayor of Paris met Marie Curie."
+    )
+    assert entities == {
+        "Marie Curie": ("person", ["Curie"]),
+        "World Health Organization": ("organization", ["WHO"]),
+        **dict.fromkeys(["Warsaw", "Geneva", "Paris"], ("place", [])),
+    }
+    assert triples == [
+        ("Marie Curie", "was born in", "Warsaw"),
+        ("World Health Organization", "is based in", "Geneva"),
+    ]
+
+
+def test_a_sentence_longer_than_the_models_window_is_read_to_its_end():
+    text = "1, " * 320 + "said Angela Merkel"
+    assert [text[each.start : each.end] for each in extract(text, MODEL).names] == ["Angela Merkel"]
+
+
+def test_a_model_without_labels_is_refused(tiny_model):
+    with pytest.raises(UsageError, match="no token classifier"):
+        Tagger(str(tiny_model))
+
+
+def test_korean_names_are_typed_merged_and_related():
+    entities, triples = read(
+        "한국전자통신연구원(ETRI)은 자율주행 기술을 개발하였다. 김민수 교수가 부산에서 강연했다. "
+        "금융위원회는 중앙행정기관이다."
+    )
+    assert entities["한국전자통신연구원"] == ("organization", ["ETRI"])
+    assert [entities[name][0] for name in ("김민수", "부산", "금융위원회")] == [
+        "person",
+        "place",
+        "organization",
+    ]
+    assert triples == [
+        ("한국전자통신연구원", "개발하다", "자율주행 기술"),
+        ("김민수", "에서 강연하다", "부산"),
+        ("금융위원회", "이다", "중앙행정기관"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "삼성전자는 공장을 짓지 않는다.",
+        "삼성전자가 공장을 지으면 좋다.",
+        "삼성전자는 공장을 지었는가?",
+        "그는 이것을 만들었다.",
+    ],
+)
+def test_what_is_denied_supposed_or_asked_is_no_fact(text):
+    assert read(text)[1] == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *[
+                    "(",
+                    ")",
+                    ".",
+                    ",",
+                    "|",
+                    "\n",
+                    "😀",
+                    "씨",
+                    "은",
+                    "을",
+                    "이다",
+                    "했다",
+                    "서울",
+                    "김민수",
+                    "대학교",
+                    "정부",
+                    "개발",
+                ],
+                " ",
+            ]
+        )
+    )
+)
+def test_whatever_the_text_findings_lie_within_it(pieces):
+    text = "".join(pieces)
+    found = extract(text, MODEL)
+    ends = [name for each in found.statements for name in (each.subject, each.object)]
+    assert all(0 <= each.start < each.end <= len(text) for each in [*found.names, *found.statements, *ends])
+
+
+def test_spellings_of_one_name_share_a_key():
+    assert name_key("The Acme Widgets, Inc.") == name_key("acme-widgets")
+    assert name_key("㈜한빛 전자") == name_key("한빛전자")
+    assert name_key("neural networks") == name_key("Neural Network")
+    assert len({name_key(each) for each in ("C", "C++", "C#")}) == 3
+
+
+def test_bundles_cover_overlapping_chunks_once():
+    text = prose(1, paragraphs=30)
+    chunks = chunks_of(text, strategy="fixed")
+    bundles = bundle(chunks)
+    assert "".join(text[each.start : each.end] for each in bundles) == text
+    assert [index for each in bundles for index in each.chunks] == list(range(len(chunks)))
+    assert bundles[1].context_start == bundles[1].start - 500

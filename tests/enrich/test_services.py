@@ -1,0 +1,162 @@
+"""Upstage, Crossref and publishers' pages, against stand-ins on loopback."""
+
+import json
+from email import message_from_bytes
+
+import pypdfium2
+import pytest
+
+from docbeam.backends import public_web
+from docbeam.schemas.document import Box
+from tests.enrich.stored import document_of
+from tests.parse.pdf_builder import HEIGHT, WIDTH, Pdf
+from tests.retrieval.model_server import Raw
+
+TABLE = "<table><tr><td rowspan='2'>Port</td><td>2020</td></tr><tr><td>1 &lt; 7</td></tr></table>"
+PAGE = """<html><head><meta name="citation_title" content="조석 연구">
+<meta name="citation_author" content="Park, Mina"><meta name="citation_journal_title" content="Other">
+<meta name="citation_publication_date" content="2020/05/01"></head></html>"""
+
+
+def element(category, page, html):
+    corners = [{"x": x, "y": y} for x, y in ((0.25, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5))]
+    return {"category": category, "page": page, "content": {"html": html}, "coordinates": corners}
+
+
+def form_of(request):
+    message = message_from_bytes(
+        f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + request.body
+    )
+    return {
+        part.get_param("name", header="Content-Disposition"): part.get_payload(decode=True)
+        for part in message.get_payload()
+    }
+
+
+def pages_in(request):
+    with pypdfium2.PdfDocument(form_of(request)["document"]) as document:
+        return len(document)
+
+
+def test_upstage_reads_fifty_pages_a_call_and_no_call_is_paid_twice(project, stand_in, monkeypatch):
+    pdf = Pdf(project.docs / "a.pdf")
+    for _ in range(52):
+        pdf.new_page()
+    pdf.save()
+    project.write("note.txt", "Not for Upstage.")
+    first = [
+        element("header", 1, "<header>doi:10.1234/tides.12</header>"),
+        element("heading1", 1, "<h1>On Tides</h1>"),
+        element("heading1", 50, "<h1>2.1 Ports</h1>"),
+    ]
+    second = [
+        element("paragraph", 1, "<p>The sea<br>rises.</p>"),
+        element("caption", 2, "<caption>Table 1. Ships</caption>"),
+        element("table", 2, TABLE),
+        element("chart", 2, "<figure><img alt='axis'/></figure>"),
+    ]
+    faults = [[element("paragraph", 3, "<p>No such page.</p>")]]
+
+    def script(request):
+        elements = first if pages_in(request) == 50 else faults.pop() if faults else second
+        return Raw(200, json.dumps({"elements": elements}).encode())
+
+    upstage = stand_in(script)
+    monkeypatch.setenv("MY_KEY", "k-1")
+    told = {
+        "parse.pdf_parser": "upstage",
+        "upstage.url": f"{upstage.url}/v1",
+        "upstage.key_variable": "MY_KEY",
+    }
+    assert project.ingest(settings=told).documents.indexed == 2
+    assert project.ingest(force="parse").usage == {}
+    assert list(map(pages_in, upstage.requests)) == [50, 2, 2]
+    request = upstage.requests[0]
+    assert (request.path, request.headers["Authorization"]) == ("/v1/document-digitization", "Bearer k-1")
+    assert form_of(request)["model"] == b"document-parse"
+
+    document = document_of(project, "a.pdf")
+    assert [(each.page_no, each.section_title, each.text) for each in document.segments[50:]] == [
+        (51, "2.1 Ports", "The sea rises."),
+        (52, "2.1 Ports", "Table 1. Ships\n\nPort | 2020\n| 1 < 7"),
+    ]
+    assert (document.metadata.title_en, document.metadata.doi) == ("On Tides", "10.1234/tides.12")
+    table, chart = document.assets
+    assert (table.caption, table.box) == ("Table 1. Ships", Box(WIDTH / 4, HEIGHT / 4, WIDTH / 2, HEIGHT / 2))
+    assert (bool(table.csv_path), chart.image_path) == (True, "images/chart/chart_p52_1.png")
+
+
+@pytest.fixture
+def paper(project):
+    pdf = Pdf(project.docs / "a.pdf")
+    pdf.text(72, 40, "doi:10.1234/tides.12", size=8)
+    pdf.paragraph(200)
+    pdf.save()
+
+    def ingest(server):
+        urls = {"doi.crossref_url": server.url, "doi.resolver_url": f"{server.url}/resolve"}
+        report = project.ingest(settings={"doi.lookup": True, "doi.mailto": "me@example.org", **urls})
+        return report, document_of(project, "a.pdf").metadata
+
+    return ingest
+
+
+def test_crossref_then_the_publisher_fill_gaps_only(project, paper, stand_in):
+    record = {
+        "title": ["On <i>Tides</i>"],
+        "container-title": ["Seas"],
+        "issued": {"date-parts": [[2019, 2]]},
+    }
+    replies = {
+        "/works/10.1234%2Ftides.12?mailto=me%40example.org": Raw(
+            200, json.dumps({"message": record}).encode()
+        ),
+        "/resolve/10.1234%2Ftides.12": Raw(302, headers=(("Location", "/article"),)),
+        "/article": Raw(503),
+    }
+    server = stand_in(lambda request: replies[request.path])
+    report, metadata = paper(server)
+    assert (report.warnings[0].code, metadata.title_en, metadata.authors_en) == (
+        "STAGE_SKIPPED",
+        "On Tides",
+        None,
+    )
+
+    replies["/article"] = Raw(200, PAGE.encode())
+    report, metadata = paper(server)
+    assert (report.warnings, report.usage) == ([], {"doi_calls": 1})
+    assert (metadata.title_ko, metadata.authors_en) == ("조석 연구", ["Mina Park"])
+    assert (metadata.publication_year, metadata.journal_or_conference) == (2019, "Seas")
+    assert [metadata.origins[key] for key in ("title_en", "title_ko")] == ["crossref", "publisher"]
+
+
+def test_a_redirect_to_an_address_that_is_not_public_is_not_followed(paper, stand_in):
+    inside = stand_in(lambda _: Raw(200, PAGE.encode()))
+    redirect = Raw(302, headers=(("Location", inside.url),))
+    report, metadata = paper(stand_in(lambda request: redirect if "resolve" in request.path else Raw(404)))
+    assert (inside.requests, report.warnings, metadata.title_ko) == ([], [], None)
+
+
+def test_a_name_is_resolved_once_and_the_checked_address_is_used(stand_in, monkeypatch):
+    publisher = stand_in(lambda _: Raw(200, b"page"))
+    name = f"publisher.invalid:{publisher.server_port}"
+    resolver = stand_in(lambda _: Raw(302, headers=(("Location", f"http://{name}/a"),)))
+    monkeypatch.setattr(public_web, "_addresses", lambda _: ["127.0.0.1"])
+    assert (public_web.fetch(resolver.url), publisher.requests) == (None, [])
+    monkeypatch.setattr(public_web, "is_public", lambda _: True)
+    assert (public_web.fetch(resolver.url), publisher.requests[0].headers["Host"]) == (b"page", name)
+
+
+def test_which_addresses_count_as_public():
+    """It only sorts strings, and connects to nothing."""
+    inside = [
+        "127.0.0.1",
+        "10.0.0.1",
+        "169.254.0.1",
+        "100.64.0.1",
+        "224.0.0.1",
+        "::1",
+        "fd00::1",
+        "64:ff9b::a00:1",
+    ]
+    assert list(filter(public_web.is_public, [*inside, "::ffff:10.0.0.1", "8.8.8.8"])) == ["8.8.8.8"]
