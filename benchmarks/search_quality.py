@@ -3,7 +3,7 @@
     python -m benchmarks.search_quality CORPUS WORK_DIR [--rerank] [--set KEY=VALUE]
 
 Prints one JSON line for each BEIR folder under CORPUS/retrieval, and one for the questions of
-CORPUS/korean/reports_qa.jsonl, asked of all PDFs under CORPUS/korean. WORK_DIR keeps the indexes, so
+CORPUS/korean/reports_qa.jsonl, asked of the PDFs in CORPUS/korean/reports. WORK_DIR keeps the indexes, so
 a second run embeds nothing.
 """
 
@@ -23,7 +23,7 @@ from docbeam.schemas.text import canonical
 
 def source_files(korean: Path, output: Path, settings: dict[str, str], rerank: bool) -> dict[str, Any]:
     """How often a question finds the file that it was written from."""
-    report = docbeam.ingest(korean / "**" / "*.pdf", output=output, settings=settings)
+    report = docbeam.ingest(korean / "reports", output=output, settings=settings)
     lines = (korean / "reports_qa.jsonl").read_text(encoding="utf-8").splitlines()
     measures = []
     with docbeam.open_index(output, settings=settings) as index:
