@@ -89,7 +89,9 @@ class Checked:
         return [
             match
             for match in matches
-            if (version := self.versions.get(match.key.document_id)) and version.token == match.key.token
+            if (version := self.versions.get(match.key.document_id))
+            and version.token == match.key.token
+            and match.key.position < version.unit_count
         ]
 
 

@@ -78,6 +78,7 @@ def settle(worker: Worker, attempts: Mapping[int, str]) -> None:
                 worker.patiently(partial(store.sweep, generation, sweeps))
     except DocbeamError as error:
         log.debug("A clean-up is put off: %s", error)
+        debts.put_off(worker.catalog, list(attempts))
         return
     debts.settle(worker.catalog, list(attempts))
 

@@ -35,6 +35,13 @@ def settle(db: Connection, attempt_ids: Sequence[int]) -> None:
 
 
 @writes
+def put_off(db: Connection, attempt_ids: Sequence[int]) -> None:
+    """Their holder could not settle them, so anyone may."""
+    for ids in in_pages(attempt_ids):
+        db.execute(update(attempts).where(attempts.c.id.in_(ids)).values(lease_until=_RELEASED))
+
+
+@writes
 def release(db: Connection, run_id: str, generation: int) -> None:
     """Give up a run's leases, so that nobody waits for them even if this process lives on."""
     held = select(attempts.c.document_id).where(attempts.c.run_id == run_id)

@@ -101,7 +101,8 @@ class GcsFiles:
             listing = self._list(folder, delimiter="/")
             paths = [blob.name for blob in listing] + list(listing.prefixes)
         # The console marks a folder with an empty object of the folder's own name.
-        return [path.rstrip("/").rpartition("/")[2] for path in paths if path != listing.prefix]
+        own = f"{_split(folder)[1].rstrip('/')}/"
+        return [path.rstrip("/").rpartition("/")[2] for path in paths if path != own]
 
     @contextmanager
     def local_copy(self, location: str) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -148,4 +148,6 @@ class Index(RuleBasedStateMachine):
 
 def test_the_index_stays_right(tiny_model):
     Index.model = tiny_model
-    run_state_machine_as_test(Index, settings=settings(max_examples=25, stateful_step_count=30))
+    run_state_machine_as_test(
+        Index, settings=settings(max_examples=25, stateful_step_count=30, phases=[Phase.generate])
+    )

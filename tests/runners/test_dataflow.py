@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from apache_beam.transforms.environments import EmbeddedPythonEnvironment
 
 from docbeam import DocbeamError
 from docbeam.backends.profile import Choices
@@ -169,9 +170,8 @@ class SerialisedJob:
         self.python, self.folder = python, folder
 
     def take(self, run, request, options):
-        self.job = (
-            graph.job_pipeline(run, request, "FnApiRunner", options).to_runner_api().SerializeToString()
-        )
+        pipeline = graph.job_pipeline(run, request, "FnApiRunner", options)
+        self.job = pipeline.to_runner_api(default_environment=EmbeddedPythonEnvironment()).SerializeToString()
         return self
 
     @cached_property
