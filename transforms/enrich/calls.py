@@ -53,7 +53,7 @@ def each_document(
     try:
         yield from threads.map(partial(step, worker), chunk_sets)
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+        threads.shutdown(cancel_futures=True)
 
 
 def gather(

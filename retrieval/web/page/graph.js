@@ -5,7 +5,7 @@ import { button, byId, fill, make, plural, reporting } from "./dom.js";
 import { read } from "./viewer.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [1100, 640, 70];
-const MOST_EDGES = 40;
+const MOST_EDGES = 20;
 const MOST_LISTED = 200;
 
 export async function showGraph(documentId, title) {
@@ -23,7 +23,7 @@ export async function showGraph(documentId, title) {
     const edges = triples.slice(0, MOST_EDGES);
     const joined = new Set(edges.flatMap((triple) => [triple.subject, triple.object]));
     const alone = graph.entities.filter((entity) => matches(entity.name) && !joined.has(entity.name));
-    const nodes = [...graph.entities.filter((entity) => joined.has(entity.name)), ...alone.slice(0, 10)];
+    const nodes = [...graph.entities.filter((entity) => joined.has(entity.name)), ...alone.slice(0, MOST_EDGES - edges.length)];
     const line = (triple) => make("li", {}, button(told(triple), () => open(triple.evidence), { className: "link" }));
     fill(
       dialog.querySelector(".content"),
