@@ -10,6 +10,8 @@ ARG MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher
 
+RUN apt-get update && apt-get install -y --no-install-recommends tesseract-ocr tesseract-ocr-kor \
+    && rm -r /var/lib/apt/lists
 COPY . /src
 RUN pip install --no-cache-dir "apache-beam==${BEAM}" "/src[gcp,qdrant]" \
     && cp /src/deploy/launcher.py /opt/launcher.py && rm -r /src

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from docbeam.backends.catalog import generations, runs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.workspace import Workspace
-from docbeam.pipeline import checks, promotion, prune, session, waves
+from docbeam.pipeline import checks, promotion, prune, session, upload_files, waves
 from docbeam.pipeline.engines import open_engine
 from docbeam.pipeline.progress import Progress
 from docbeam.pipeline.report import FINAL_REPORT, Report, ReportWarning, gather
@@ -121,6 +121,8 @@ def remove(workspace: Workspace, names: Sequence[str]) -> list[Outcome]:
     with session.running(workspace, run, {"remove": [ref.document_id for ref in refs]}) as worker:
         outcomes = write.remove(worker, refs)
         session.wind_down(worker)
+    for ref in refs:
+        upload_files.delete_unused(workspace, ref.document_id)
     return outcomes
 
 

@@ -12,8 +12,9 @@ from docbeam.schemas.document import Chunk, ParsedDocument
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import Settings
+from docbeam.schemas.text import file_name
 from docbeam.transforms.chunk import chunk_document
-from docbeam.transforms.identity import document_id, file_name
+from docbeam.transforms.identity import document_id
 from docbeam.transforms.source_file import SourceFile
 from docbeam.transforms.sources import list_source
 

@@ -3,23 +3,22 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
 from docbeam.backends import interrupt
-from docbeam.backends.catalog import documents, generations, jobs, uploads
+from docbeam.backends.catalog import generations, jobs, uploads
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import ingest
 from docbeam.pipeline.request import Request
+from docbeam.pipeline.upload_files import delete_unused
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import STICKY, Stage
-
-UPLOADS = "uploads"
 
 _BATCH = 20
 _CUT_SHORT = "Indexing was cut short at each attempt. See the server's log, then upload the file again."
@@ -63,7 +62,7 @@ class UploadWorker:
             for job in batch:
                 if job.attempts >= settings.attempts and not stopped:
                     uploads.finish(catalog, job.id, "failed", *_explain(error))
-                    self._delete_files(job.ref.document_id)
+                    delete_unused(self._workspace, job.ref.document_id)
                 uploads.release(catalog, job, counted=not stopped)
             raise
         return bool(batch)
@@ -73,7 +72,7 @@ class UploadWorker:
         if known := self.job_of(document_id) is not None:
             with self._open() as workspace:
                 ingest.remove(workspace, [document_id])
-        self._delete_files(document_id)
+        delete_unused(self._workspace, document_id)
         return known
 
     def job_of(self, document_id: str) -> Job | None:
@@ -125,23 +124,7 @@ class UploadWorker:
         if now and now.state == "cancelling":
             self.remove(job.ref.document_id)
             uploads.finish(catalog, job.id, "cancelled")
-        self._delete_files(job.ref.document_id)
-
-    def _delete_files(self, document_id: str) -> None:
-        """Those of its ended uploads that are neither served nor the latest attempt."""
-        workspace = self._workspace
-        with workspace.catalog.reading() as db:
-            ended = [job for job in uploads.of_document(db, document_id) if job.state not in uploads.OPEN]
-            serving = generations.serving(db)
-            served = documents.load(db, serving.id, [document_id]).values() if serving else []
-            latest = jobs.load(db, serving.id, [document_id]).values() if serving else []
-        needed = {each.source for each in served} | {
-            job.ref.source for job in latest if job.state != "removed"
-        }
-        for job in ended:
-            if job.kind == "upload" and job.ref.source not in needed:
-                with suppress(OSError, Unavailable):  # the document's next job tries again
-                    workspace.files.delete(f"{workspace.output}/{UPLOADS}/{job.id}")
+        delete_unused(self._workspace, job.ref.document_id)
 
     def _open(self) -> Workspace:
         """Anew for each run. After a promotion the new generation's settings hold, not the server's."""

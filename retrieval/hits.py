@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from msgspec.structs import asdict
 from sqlalchemy import Connection
@@ -25,7 +24,7 @@ from docbeam.retrieval.results import (
     SectionMetadata,
 )
 from docbeam.schemas.document import Asset, Chunk, Table
-from docbeam.schemas.text import canonical
+from docbeam.schemas.text import file_name
 
 # What browsers and chat models both take. A DOCX may hold other kinds, which are never served.
 PICTURE_TYPES = {
@@ -49,13 +48,8 @@ class _Chosen(NamedTuple):
     also_in: list[str]
 
 
-def source_name(source: str) -> str:
-    name = source.rpartition("/")[2]
-    return canonical(unquote(name) if source.startswith("file://") else name)
-
-
 def title_of(document: StoredDocument) -> str:
-    return document.metadata.title_ko or document.metadata.title_en or source_name(document.source)
+    return document.metadata.title_ko or document.metadata.title_en or file_name(document.source)
 
 
 def asset_location(output: str, document: StoredDocument, path: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from urllib.parse import unquote
 
 _LINE_END = re.compile("\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -19,3 +20,8 @@ def canonical(text: str) -> str:
 
 def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def file_name(source: str) -> str:
+    name = source.rpartition("/")[2]
+    return canonical(unquote(name) if source.startswith("file://") else name)

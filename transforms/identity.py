@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-from urllib.parse import unquote
 
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.index import ModelIdentity, fingerprint
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import Settings
-from docbeam.schemas.text import canonical
+from docbeam.schemas.text import canonical, file_name
 from docbeam.transforms.chunk import CHUNKER_VERSION
 from docbeam.transforms.enrich import ENRICHMENT_VERSION, optional_stages
 from docbeam.transforms.parse import PARSER_VERSION
@@ -21,11 +20,6 @@ _IGNORED = {
     "docx": ("encoding", "pdf_parser", *_OCR),
     **dict.fromkeys(["txt", "md", "markdown"], ("pdf_parser", *_OCR)),
 }
-
-
-def file_name(source: str) -> str:
-    name = source.rpartition("/")[2]
-    return canonical(unquote(name) if source.startswith("file://") else name)
 
 
 def document_id(source: str, root: str | None) -> str:

@@ -12,7 +12,7 @@ from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.errors import DocumentError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import Limits, Settings
-from docbeam.transforms.identity import file_name
+from docbeam.schemas.text import file_name
 from docbeam.transforms.parse import Remember, parse_document, uncached
 from docbeam.transforms.parse.formats import check_size, missing
 

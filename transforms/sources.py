@@ -9,8 +9,8 @@ from pathlib import Path
 from docbeam.backends.files import FileInfo, UnlistedFolder, files_at, is_remote, locate
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
-from docbeam.schemas.text import canonical
-from docbeam.transforms.identity import document_id, file_name
+from docbeam.schemas.text import canonical, file_name
+from docbeam.transforms.identity import document_id
 from docbeam.transforms.manifest import read_manifest
 from docbeam.transforms.parse.formats import MEDIA_TYPES
 

@@ -126,4 +126,9 @@ def finish_drop(db: Connection, generation: int) -> None:
 
 
 def _generation(row: Row[*tuple[object, ...]]) -> Generation:
-    return msgspec.convert(columns_of(row), Generation)
+    try:
+        return msgspec.convert(columns_of(row), Generation)
+    except msgspec.ValidationError:
+        raise DocbeamError(
+            "A newer release of docbeam saved this index's settings. Upgrade docbeam."
+        ) from None

@@ -32,7 +32,10 @@ def identify(settings: EmbedSettings) -> ModelIdentity:
     if settings.is_remote:
         return _remote(settings).identity()
     _, card = _prepare(settings)
-    return ModelIdentity(settings.model, fingerprint(card, settings.precision), card.dimension)
+    # Spelled out, because another key would make every stored index refuse its own model.
+    shape = (card.digest, card.window, card.lowercase, card.pooling, card.activations)
+    key = fingerprint(*shape, card.query_prefix, card.document_prefix, settings.precision)
+    return ModelIdentity(settings.model, key, card.dimension)
 
 
 @per_process

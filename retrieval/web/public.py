@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.uploads import Upload
-from docbeam.retrieval.hits import source_name, title_of
+from docbeam.retrieval.hits import title_of
 from docbeam.retrieval.results import Answer, Hit, SearchResult
 from docbeam.retrieval.web.messages import DocumentStatus, JobStatus
-from docbeam.schemas.text import canonical
+from docbeam.schemas.text import canonical, file_name
 
 _PATH = re.compile(r"(?<![\w:/.])(?:gs://|file://|/)[^\s/]+/[^\s]*[^\s.,;:)]")
 
@@ -28,7 +28,7 @@ def search_result(result: SearchResult) -> SearchResult:
 
 
 def answer(private: Answer) -> Answer:
-    citations = [replace(each, source=source_name(each.source)) for each in private.citations]
+    citations = [replace(each, source=file_name(each.source)) for each in private.citations]
     return replace(private, citations=citations, hits=[_hit(hit) for hit in private.hits])
 
 
@@ -37,7 +37,7 @@ def job_status(job: Upload, output: str) -> JobStatus:
         job_id=job.id,
         kind=job.kind,
         document_id=job.ref.document_id,
-        source=source_name(job.ref.source),
+        source=file_name(job.ref.source),
         state=job.state,
         code=job.error_code,
         message=job.error_message and without_paths(job.error_message, output),
@@ -49,7 +49,7 @@ def job_status(job: Upload, output: str) -> JobStatus:
 
 
 def document_status(job: Job, stored: StoredDocument | None, output: str) -> DocumentStatus:
-    failed, name = job.state == "failed", source_name(job.ref.source)
+    failed, name = job.state == "failed", file_name(job.ref.source)
     return DocumentStatus(
         document_id=job.document_id,
         source=name,
@@ -72,7 +72,7 @@ def _hit(hit: Hit) -> Hit:
 
     return replace(
         hit,
-        source=source_name(hit.source),
+        source=file_name(hit.source),
         related_images=[replace(each, image_path=link(each.asset_id)) for each in hit.related_images],
         related_tables=[
             replace(each, table_image=each.table_image and link(each.asset_id)) for each in hit.related_tables

@@ -95,7 +95,8 @@ def test_a_model_is_known_by_its_weights_precision_and_prefixes(tmp_path, tiny_m
     def key(model, **settings):
         return identify(EmbedSettings(str(model), **settings)).key
 
-    assert key(tiny_model) == key(build_tiny_model(tmp_path / "copy"))
+    # Stored indexes hold this key, so no release may change it.
+    assert key(tiny_model) == key(build_tiny_model(tmp_path / "copy")) == "7e619f2691e7cc0c13dc2187bf091010"
     others = [key(other_model), key(tiny_model, precision="fp32"), key(tiny_model, document_prefix="x: ")]
     assert len({key(tiny_model), *others}) == 4
 

@@ -176,6 +176,14 @@ def test_the_embedded_index_is_replayed_when_it_is_damaged(project, lost):
         assert len(workspace.local.keyword_search(workspace.serving(), "giraffe", 5)) == 1
 
 
+def test_settings_saved_by_a_newer_release_are_refused_in_words(project):
+    project.ingest()
+    with project.open() as workspace, workspace.catalog.writing() as db:
+        db.execute(sql.generations.update().values(settings={"not_yet_invented": 1}))
+    with pytest.raises(DocbeamError, match="newer release"):
+        project.open()
+
+
 def test_the_migrations_give_the_declared_tables_and_a_newer_catalog_is_refused(project):
     project.ingest()
     with project.open() as workspace, workspace.catalog.writing() as db:

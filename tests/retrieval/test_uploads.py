@@ -116,6 +116,13 @@ def test_versions_are_indexed_in_order_and_a_deletion_cancels_jobs(project, gate
     assert (project.served(), kept(project)) == ({"b.txt": "Version 2."}, [b"Version 2."])
 
 
+def test_the_remove_command_also_deletes_the_uploaded_file(project):
+    with serving(project) as client:
+        client.upload("a.txt", b"Walrus.", id="mine")
+    assert kept(project) == [b"Walrus."]
+    assert (project.json("remove", "mine"), kept(project)) == ({"removed": ["mine"]}, [])
+
+
 def test_a_job_is_retried_through_an_outage_but_not_for_ever(project, monkeypatch):
     def down(*_):
         raise Unavailable(f"No store for {project.output}.")
