@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from docbeam.backends.files import files_at
+from docbeam.backends.files import files_at, is_remote
 from docbeam.schemas.errors import DocumentError, ErrorCode, UsageError
 from docbeam.schemas.jobs import DocumentRef, Outcome, Source
 from docbeam.transforms import plan, read, write
@@ -48,7 +48,7 @@ def _refs(worker: Worker, message: Message, sources: Sequence[Source]) -> list[D
         ref = entry_ref(_entry(message.data), "", run.settings.root)
         if sources and not any(covers(source, ref.source) for source in sources):
             raise UsageError("It names a document outside the sources of this run.")
-        if not sources and not ref.source.startswith("gs://"):
+        if not sources and not is_remote(ref.source):
             # Whoever may publish to the topic must not thereby read this machine's files.
             raise UsageError("It must name a gs:// object, or a file in a folder that the run was given.")
         return [ref]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from docbeam.backends.catalog import jobs, runs
 from docbeam.backends.catalog.jobs import Job
-from docbeam.backends.files import files_at
+from docbeam.backends.files import files_at, is_remote
 from docbeam.schemas.errors import ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef, Outcome, Run
 from docbeam.transforms.identity import document_id, parse_fingerprint, result_fingerprint
@@ -51,7 +51,7 @@ def judge(run: Run, ref: DocumentRef, job: Job | None) -> Verdict:
 
 def with_stamps(refs: Sequence[DocumentRef]) -> list[DocumentRef]:
     """A listing brings stamps along; a manifest does not."""
-    remote = any(not ref.stamp and ref.source.startswith("gs://") for ref in refs)
+    remote = any(not ref.stamp and is_remote(ref.source) for ref in refs)
     return list((io_pool().map if remote else map)(_with_stamp, refs))
 
 

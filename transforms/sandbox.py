@@ -46,12 +46,6 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) ->
     return cast(T, result)
 
 
-def stop_idle_children() -> None:
-    with suppress(queue.Empty):
-        while True:
-            _idle.get_nowait().kill()
-
-
 def _take_child() -> "_Child":
     with suppress(queue.Empty):
         while (child := _idle.get_nowait()).process.poll() is not None:
