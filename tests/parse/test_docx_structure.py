@@ -1,6 +1,6 @@
 import pytest
 
-from docbeam.transforms.parse.docx.numerals import spell
+from docbeam.transforms.parse.blocks.numerals import spell
 from tests.parse.docx_builder import blocks, docx, outline, paragraph, parse_bytes, run, style
 
 

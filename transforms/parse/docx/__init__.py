@@ -4,17 +4,18 @@ import zipfile
 from pathlib import Path
 
 from docbeam.schemas.settings import Limits, ParseSettings
-from docbeam.transforms.parse.docx.assets import assets_of
+from docbeam.transforms.parse.blocks.assets import assets_of
 from docbeam.transforms.parse.docx.body import Body
-from docbeam.transforms.parse.docx.package import Package
+from docbeam.transforms.parse.docx.markup import WORD_FILE
 from docbeam.transforms.parse.docx.sections import segments_of
 from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.formats import DOCX, no_text
+from docbeam.transforms.parse.office.package import Package
 
 
 def read_docx(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
     with zipfile.ZipFile(path) as archive:
-        package = Package(archive, limits)
+        package = Package(archive, limits, WORD_FILE)
         items = list(Body(package, limits).items())
         if not any(item.block.text or item.block.table for item in items):
             raise no_text()

@@ -6,19 +6,21 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from docbeam.schemas.document import AssetType
 from docbeam.schemas.settings import Limits
-from docbeam.transforms.parse.docx import graphics
+from docbeam.transforms.parse.blocks.items import BlockItem
+from docbeam.transforms.parse.blocks.numerals import spell
+from docbeam.transforms.parse.blocks.tables import flat_text, is_sparse
 from docbeam.transforms.parse.docx.imports import imported_lines
-from docbeam.transforms.parse.docx.markup import VML, A, Element, R, W, child, content
+from docbeam.transforms.parse.docx.markup import WORD_FILE, W, child, content
 from docbeam.transforms.parse.docx.numbering import BULLET, Numbering
-from docbeam.transforms.parse.docx.numerals import spell
-from docbeam.transforms.parse.docx.package import Package, damaged
 from docbeam.transforms.parse.docx.runs import TEXT_TAGS, has_sequence_field, is_bold, text_of
 from docbeam.transforms.parse.docx.styles import BODY_OUTLINE, Look, Styles
-from docbeam.transforms.parse.docx.tables import flat_text, is_sparse, layout_cells, read_table
+from docbeam.transforms.parse.docx.tables import layout_cells, read_table
 from docbeam.transforms.parse.draft import WRAP, DraftBlock
 from docbeam.transforms.parse.formats import too_much_text
+from docbeam.transforms.parse.office import graphics
+from docbeam.transforms.parse.office.markup import VML, A, Element, R
+from docbeam.transforms.parse.office.package import Package
 from docbeam.transforms.parse.wording import LONGEST_HEADING
 
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
@@ -28,16 +30,11 @@ _INLINE_TAGS = {*TEXT_TAGS, *_NOTES, *_GRAPHICS, *_BLOCK_TAGS, W + "txbxContent"
 
 
 @dataclass
-class Item:
+class Item(BlockItem):
     """A block, with what the later passes need to know about how it was written."""
 
-    block: DraftBlock
     look: Look = field(default_factory=Look)
     bold: int = 0  # how many characters at its start are bold
-    is_note: bool = False
-    in_sequence: bool = False  # numbered by a SEQ field, as captions are in any language
-    type: AssetType | None = None
-    picture: tuple[Package, str] | None = None
 
 
 @dataclass
@@ -74,7 +71,7 @@ class Body:
     def items(self) -> Iterator[Item]:
         root = self._package.xml(self._package.main)
         if root.tag != W + "document":
-            raise damaged()
+            raise WORD_FILE.damaged()
         for group in self._groups(root):
             yield from group
             # A note follows the block that cites it, so both fall in one section and mostly in one chunk.
@@ -201,7 +198,7 @@ class Body:
         data = self._package.read(part)
         if self._is_imported or not zipfile.is_zipfile(io.BytesIO(data)):
             return self._prose(imported_lines(part, data))
-        package = Package(zipfile.ZipFile(io.BytesIO(data)), self._limits)
+        package = Package(zipfile.ZipFile(io.BytesIO(data)), self._limits, WORD_FILE)
         body = Body(package, self._limits, is_imported=True)
         body._characters = self._characters
         items = list(body.items())

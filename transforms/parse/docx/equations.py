@@ -1,6 +1,7 @@
 """An Office Math equation on one line, such as `(a+b)/2` or `∑_(i=1)^n x_i`."""
 
-from docbeam.transforms.parse.docx.markup import Element, M, W, content
+from docbeam.transforms.parse.docx.markup import M, W, content
+from docbeam.transforms.parse.office.markup import Element
 
 _TEXT = (M + "t", W + "t")
 _STRUCTURES = "acc d eqArr f func limLow limUpp m nary rad sPre sSub sSubSup sSup"

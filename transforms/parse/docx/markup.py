@@ -1,17 +1,15 @@
 """Walks WordprocessingML as a reader sees it with every tracked change accepted."""
 
 from collections.abc import Collection, Iterator
-from typing import TypeAlias
 
+from docx.oxml import parse_xml
 from docx.oxml.ns import qn
-from lxml import etree
 
-Element: TypeAlias = etree._Element
+from docbeam.transforms.parse.office.archive import FileType
+from docbeam.transforms.parse.office.markup import MC, Element
 
-W, M, R, A, C = (qn(f"{prefix}:") for prefix in ("w", "m", "r", "a", "c"))
-DIAGRAM = qn("dgm:")
-VML = "{urn:schemas-microsoft-com:vml}"
-_MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
+WORD_FILE = FileType("DOCX", "Word", "word/document.xml", parse_xml)
+W, M = qn("w:"), qn("m:")
 
 _NOT_CONTENT = {W + name for name in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tcPr")}
 
@@ -29,7 +27,7 @@ def content(element: Element, tags: Collection[str]) -> Iterator[Element]:
             stack.pop()
         elif (tag := child.tag) in tags:
             yield child
-        elif tag == _MC + "AlternateContent":
+        elif tag == MC + "AlternateContent":
             # The branches say the same thing for different versions of Word.
             yield from next(filter(None, (list(content(branch, tags)) for branch in child)), [])
         elif tag not in _NOT_CONTENT:
@@ -46,13 +44,6 @@ def child(element: Element | None, *path: str) -> Element | None:
 def value(element: Element | None, *path: str) -> str | None:
     found = child(element, *path)
     return None if found is None else found.get(W + "val")
-
-
-def number(text: str | None) -> int | None:
-    try:
-        return int(text or "") if len(text or "") < 12 else None
-    except ValueError:
-        return None
 
 
 def is_on(element: Element | None, *path: str) -> bool:

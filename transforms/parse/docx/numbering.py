@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from docbeam.transforms.parse.docx.markup import Element, W, child, is_on, number, value
-from docbeam.transforms.parse.docx.numerals import spell
+from docbeam.transforms.parse.blocks.numerals import spell
+from docbeam.transforms.parse.docx.markup import W, child, is_on, value
 from docbeam.transforms.parse.docx.styles import Look, Styles
+from docbeam.transforms.parse.office.markup import Element, number
 
 BULLET = "•"
 _DEPTHS = range(9)

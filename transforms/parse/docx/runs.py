@@ -4,7 +4,8 @@ from contextlib import suppress
 from string import ascii_letters
 
 from docbeam.transforms.parse.docx.equations import equation_text
-from docbeam.transforms.parse.docx.markup import Element, M, W, child, content, is_on, number, value
+from docbeam.transforms.parse.docx.markup import M, W, child, content, is_on, value
+from docbeam.transforms.parse.office.markup import Element, number
 
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 # A field's code is `instrText`, which is not among these; its last result is ordinary text.

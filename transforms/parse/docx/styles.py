@@ -3,7 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from docbeam.transforms.parse.docx.markup import Element, W, child, is_on, number, value
+from docbeam.transforms.parse.docx.markup import W, child, is_on, value
+from docbeam.transforms.parse.office.markup import Element, number
 
 Purpose = Literal["body", "title", "caption", "abstract", "contents"]
 

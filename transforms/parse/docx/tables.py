@@ -3,15 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 
 from docbeam.schemas.document import Cell, Table
-from docbeam.transforms.parse.docx.markup import Element, W, child, content, is_on, number, value
+from docbeam.transforms.parse.blocks.tables import guess_header_rows
+from docbeam.transforms.parse.docx.markup import W, child, content, is_on, value
+from docbeam.transforms.parse.office.markup import Element, number
 
 _WIDEST_SPAN = 1000
 _WIDEST_BANNER = 3
-_TALLEST_GUESSED_HEADER = 3
-_SPARSEST = 100  # places on the grid for each cell; Word itself allows 63 columns
 
 
 @dataclass
@@ -73,18 +72,6 @@ def read_table(table: Element, text_of: Callable[[Element], str]) -> Table:
     return Table(cells, _header_rows(rows, cells))
 
 
-def is_sparse(table: Table) -> bool:
-    """Whether writing the grid out in full would cost far more than the file's own cells do."""
-    width = max(cell.column + cell.column_span for cell in table.cells)
-    return width * (table.cells[-1].row + 1) > _SPARSEST * len(table.cells)
-
-
-def flat_text(table: Table) -> str:
-    """For a table inside a cell, where the bars of the outer table must stay unambiguous."""
-    rows = groupby((cell for cell in table.cells if cell.text), key=lambda cell: cell.row)
-    return ";\n".join(" / ".join(cell.text for cell in cells) for _, cells in rows)
-
-
 def _rows(table: Element) -> list[Element]:
     rows = (row for row in content(table, {W + "tr"}) if child(row, "trPr", "del") is None)
     return [row for row in rows if _cells_of(row)]
@@ -108,7 +95,4 @@ def _fits(over: _Place, cell: Element, right: int) -> bool:
 
 def _header_rows(rows: list[Element], cells: list[Cell]) -> int:
     marked = next((index for index, row in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 0)
-    tallest = max((cell.row_span for cell in cells if cell.row == 0), default=1)
-    grouped = any(cell.row == 0 and cell.column_span > 1 for cell in cells)
-    guessed = tallest if grouped and tallest <= min(_TALLEST_GUESSED_HEADER, len(rows) - 1) else 1
-    return max(marked, guessed)
+    return max(marked, guess_header_rows(cells, len(rows)))

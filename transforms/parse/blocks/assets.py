@@ -1,23 +1,23 @@
 """Ties figures and tables to their captions, and saves the pictures."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from docbeam.schemas.document import Asset, AssetType
-from docbeam.transforms.parse.docx.body import Item
-from docbeam.transforms.parse.docx.graphics import as_png, save_picture
-from docbeam.transforms.parse.docx.package import Package
+from docbeam.transforms.parse.blocks.items import BlockItem
+from docbeam.transforms.parse.blocks.pictures import Picture, as_png, save_picture
 from docbeam.transforms.parse.wording import CHART_WORDS, caption_type
 
 _LONGEST_PLAIN_CAPTION = 300
 _ABOVE, _BELOW = -1, 1
 
 
-def assets_of(items: list[Item], pictures_dir: Path | None) -> list[Asset]:
+def assets_of(items: Sequence[BlockItem], pictures_dir: Path | None) -> list[Asset]:
     items = [item for item in items if not item.is_note]
     captions = _captions(items)
     counts: Counter[AssetType] = Counter()
-    saved: dict[tuple[Package, str], str | None] = {}  # a logo that is shown many times is saved once
+    saved: dict[Picture, str | None] = {}  # a logo that is shown many times is saved once
     assets = []
     for index, item in enumerate(items):
         if not item.type:
@@ -42,7 +42,7 @@ def _names_chart(caption: str) -> bool:
     return caption_type(caption) == "chart" or bool(CHART_WORDS.search(caption))
 
 
-def _captions(items: list[Item]) -> dict[int, int]:
+def _captions(items: Sequence[BlockItem]) -> dict[int, int]:
     """For the position of a figure or a table, that of its caption."""
     choices = {index: _sides(items, index) for index, item in enumerate(items) if _may_be_caption(item)}
     # Between two tables a caption goes the way that the document's other captions of tables go.
@@ -58,14 +58,14 @@ def _captions(items: list[Item]) -> dict[int, int]:
     return captions
 
 
-def _may_be_caption(item: Item) -> bool:
+def _may_be_caption(item: BlockItem) -> bool:
     block = item.block
     if block.kind in ("paragraph", "list_item") and len(block.text) <= _LONGEST_PLAIN_CAPTION:
         return item.in_sequence or bool(caption_type(block.text))
     return block.kind == "caption"
 
 
-def _sides(items: list[Item], index: int) -> list[int]:
+def _sides(items: Sequence[BlockItem], index: int) -> list[int]:
     """Where a caption has a figure or a table next to it; of the sort that it names, if there is a choice."""
     sides = [side for side in (_ABOVE, _BELOW) if 0 <= index + side < len(items) and items[index + side].type]
     names_table = caption_type(items[index].block.text) == "table"

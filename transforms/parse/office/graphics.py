@@ -1,17 +1,11 @@
 """Pictures, charts and SmartArt."""
 
-import io
-from pathlib import Path
-
-from docbeam.transforms.parse.docx.markup import DIAGRAM, VML, A, C, Element, R
-from docbeam.transforms.parse.docx.package import Package
+from docbeam.transforms.parse.office.markup import DIAGRAM, VML, A, C, Element, R
+from docbeam.transforms.parse.office.package import Package
 
 PICTURE_TAGS = {A + "blip", VML + "imagedata"}
 CHART, SMART_ART = C + "chart", DIAGRAM + "relIds"
 
-_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")  # others would run outside programs
-_LONGEST_SIDE = 4096
-_MOST_PIXELS = 100_000_000
 _LONGEST_SERIES = 50
 
 
@@ -19,34 +13,8 @@ def picture_part(package: Package, source: str, picture: Element) -> str | None:
     return package.target(source, picture.get(R + "embed") or picture.get(R + "id"))
 
 
-def as_png(package: Package, part: str) -> bytes | None:
-    """None for a damaged picture and for vector formats, which costs the document nothing else."""
-    from PIL import Image, ImageOps
-
-    try:
-        data = package.read(part)
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            if image.width * image.height > _MOST_PIXELS:
-                return None
-            if image.format == "PNG" and max(image.size) <= _LONGEST_SIDE:
-                image.verify()
-                return data
-            image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-            upright = ImageOps.exif_transpose(image).convert("RGBA" if image.has_transparency_data else "RGB")
-        png = io.BytesIO()
-        upright.save(png, "PNG", compress_level=1, icc_profile=None)
-        return png.getvalue()
-    except Exception:  # Pillow's decoders raise a dozen unrelated types
-        return None
-
-
-def save_picture(png: bytes, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(png)
-
-
 def chart_text(package: Package, source: str, chart: Element) -> str:
-    """Its titles, then a line for each series, from the values that Word stored for drawing it."""
+    """Its titles, then a line for each series, from the values that were stored for drawing it."""
     part = package.target(source, chart.get(R + "id"))
     if part is None:
         return ""
@@ -80,7 +48,7 @@ def _points(element: Element | None) -> dict[str | None, str]:
 
 
 def _rounded(text: str) -> str:
-    """Word stores 4.4 as 4.4000000000000004."""
+    """Office stores 4.4 as 4.4000000000000004."""
     try:
         return f"{float(text):.15g}"
     except ValueError:
