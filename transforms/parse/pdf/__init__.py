@@ -12,27 +12,27 @@ from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.formats import PDF, too_much_text
+from docbeam.transforms.parse.pdf.content import WHITE, PageContent
 from docbeam.transforms.parse.pdf.drafting import draft_page
 from docbeam.transforms.parse.pdf.figures import find_drawings, place_figures
 from docbeam.transforms.parse.pdf.file import Bookmark, open_pdf, read_outline, read_properties
-from docbeam.transforms.parse.pdf.front import (
+from docbeam.transforms.parse.pdf.front_matter import (
     front_page,
     gather_byline,
     mark_abstracts,
     read_front_matter,
 )
-from docbeam.transforms.parse.pdf.geometry import turned, turned_size
+from docbeam.transforms.parse.pdf.geometry import rotate_boxes, rotated_size
 from docbeam.transforms.parse.pdf.glyphs import read_runs
 from docbeam.transforms.parse.pdf.headings import mark_headings
-from docbeam.transforms.parse.pdf.ink import WHITE, Ink
 from docbeam.transforms.parse.pdf.joining import Joiner, finish_broken_words
 from docbeam.transforms.parse.pdf.lines import build_lines
 from docbeam.transforms.parse.pdf.margins import is_at_edge, remove_margins
 from docbeam.transforms.parse.pdf.model import Line, Page
-from docbeam.transforms.parse.pdf.order import in_reading_order
 from docbeam.transforms.parse.pdf.paragraphs import build_paragraphs
 from docbeam.transforms.parse.pdf.pictures import write_pictures
-from docbeam.transforms.parse.pdf.sources.choice import read_inks
+from docbeam.transforms.parse.pdf.reading_order import in_reading_order
+from docbeam.transforms.parse.pdf.sources.choice import read_contents
 from docbeam.transforms.parse.pdf.tables import find_tables
 from docbeam.transforms.parse.pdf.tables.continued import repeat_headers
 from docbeam.transforms.parse.pdf.titles import mark_titles
@@ -48,7 +48,7 @@ def read_pdf(
     recognised: Recognised | None = None,
 ) -> Draft:
     with closing(open_pdf(path, limits)) as document:
-        pages = _read_pages(read_inks(path, document, settings), limits)
+        pages = _read_pages(read_contents(path, document, settings), limits)
         scans = {page.number: _scan(page, recognised) for page in pages if page.unread and recognised}
         pages = [scans.get(page.number) or page for page in pages]
         _require_text(pages, after_ocr=recognised is not None)
@@ -61,28 +61,28 @@ def read_pdf(
     return draft
 
 
-def _read_pages(source: Iterator[Ink], limits: Limits) -> list[Page]:
+def _read_pages(source: Iterator[PageContent], limits: Limits) -> list[Page]:
     """The passes that need glyphs and shapes, which are let go page by page."""
     pages = []
     characters = 0
-    for number, ink in enumerate(source, 1):
-        runs, turns = read_runs(ink)
+    for number, content in enumerate(source, 1):
+        runs, turns = read_runs(content)
         characters += sum([len(run.text) for run in runs])
         if characters > limits.characters:
             raise too_much_text(limits)
-        _turn_shapes(ink, turns)
-        width, height = turned_size(turns, ink.width, ink.height)
-        grids, rest = find_tables(runs, ink.shapes)
-        page = Page(number, width, height, (ink.rotation - turns) % 4, build_lines(rest), grids)
-        page.drawings = find_drawings(ink.shapes, grids, width * height)
-        page.unread = ink.incomplete or _is_unread(page, ink)
+        _turn_shapes(content, turns)
+        width, height = rotated_size(turns, content.width, content.height)
+        grids, rest = find_tables(runs, content.shapes)
+        page = Page(number, width, height, (content.rotation - turns) % 4, build_lines(rest), grids)
+        page.drawings = find_drawings(content.shapes, grids, width * height)
+        page.unread = content.incomplete or _is_unread(page, content)
         pages.append(page)
     return pages
 
 
 def _scan(page: Page, recognised: Recognised) -> Page | None:
     grids, rest = find_tables(recognised.get(page.number, []), [])
-    width, height = turned_size(page.turns_to_view, page.width, page.height)
+    width, height = rotated_size(page.turns_to_view, page.width, page.height)
     return Page(page.number, width, height, 0, build_lines(rest), grids) if grids or rest else None
 
 
@@ -98,23 +98,26 @@ def _require_text(pages: list[Page], after_ocr: bool) -> None:
         )
 
 
-def _turn_shapes(ink: Ink, turns: int) -> None:
-    if turns and ink.shapes:
-        boxes = turned(np.array([shape.edges for shape in ink.shapes]), turns, ink.width, ink.height)
-        for shape, box in zip(ink.shapes, boxes.tolist(), strict=True):
+def _turn_shapes(content: PageContent, turns: int) -> None:
+    if turns and content.shapes:
+        boxes = rotate_boxes(
+            np.array([shape.edges for shape in content.shapes]), turns, content.width, content.height
+        )
+        for shape, box in zip(content.shapes, boxes.tolist(), strict=True):
             shape.left, shape.top, shape.right, shape.bottom = box
 
 
-def _is_unread(page: Page, ink: Ink) -> bool:
+def _is_unread(page: Page, content: PageContent) -> bool:
     if page.grids:
         return False
     if page.lines:  # a scan may carry a stamp or a page number as text
         is_scan = any(
-            shape.kind == "image" and shape.area > 0.8 * ink.width * ink.height for shape in ink.shapes
+            shape.kind == "image" and shape.area > 0.8 * content.width * content.height
+            for shape in content.shapes
         )
         return is_scan and all(is_at_edge(line, page) for line in page.lines)
-    has_glyphs = bool(ink.unmapped.any() or (ink.codes >= 0xE000).any())
-    return has_glyphs or any(shape.colour != WHITE for shape in ink.shapes)
+    has_glyphs = bool(content.unmapped.any() or (content.codes >= 0xE000).any())
+    return has_glyphs or any(shape.colour != WHITE for shape in content.shapes)
 
 
 def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:

@@ -2,7 +2,7 @@
 
 import re
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box
 from docbeam.transforms.parse.pdf.model import Drawing, Passage
 from docbeam.transforms.parse.section_numbers import section_number
 
@@ -71,17 +71,23 @@ class Surroundings:
     def drawn_parts(self) -> list[Rect]:
         """The parts of the caption's figure, which is above it unless one below is clearly nearer."""
         above, below = (self._if_drawn(self._walk(side)) for side in (-1, 1))
-        if above and below and not any(other.y > below[-1].y for other in self._captions_near(around(below))):
-            is_nearer = self._distance(around(below)) < self._distance(around(above)) - self._size / 2
+        if (
+            above
+            and below
+            and not any(other.y > below[-1].y for other in self._captions_near(bounding_box(below)))
+        ):
+            is_nearer = (
+                self._distance(bounding_box(below)) < self._distance(bounding_box(above)) - self._size / 2
+            )
             above = [] if is_nearer else above
         parts = above or below
-        return parts and parts + self._other_panels(around(parts))
+        return parts and parts + self._other_panels(bounding_box(parts))
 
     def typed_parts(self) -> list[Rect]:
         """A figure of text alone, such as a listing, or a table that could not be read as one."""
         sides = [self._walk(side) for side in (-1, 1)]
         typed = [parts for parts in sides if any(isinstance(part, Passage) for part in parts)]
-        return min(typed, key=lambda parts: self._distance(around(parts)), default=[])
+        return min(typed, key=lambda parts: self._distance(bounding_box(parts)), default=[])
 
     def _distance(self, item: Rect) -> float:
         return (
@@ -103,10 +109,10 @@ class Surroundings:
                 break
             if not (isinstance(item, Passage) and is_body(item, self._size)):
                 found.append(item)
-                extent = around([extent, item])
+                extent = bounding_box([extent, item])
                 continue
             is_framed = item.kind != "caption" and any(
-                isinstance(d, Drawing) and d.holds(item) for d in found
+                isinstance(d, Drawing) and d.contains_centre(item) for d in found
             )
             if item.overlap_x(caption) > 0 and not is_framed:
                 break
@@ -127,7 +133,7 @@ class Surroundings:
         if only_frames_table or not (solid or len(drawings) > 1):
             return []
         # Text beyond the last drawing belongs to the figure only where it is close, like a chart's title.
-        drawn = around(solid or drawings)
+        drawn = bounding_box(solid or drawings)
         limit = self._distance(drawn) + drawn.height + self._size
         return [part for part in parts if self._distance(part) < limit]
 
@@ -141,7 +147,7 @@ class Surroundings:
     def _other_panels(self, box: Rect) -> list[Rect]:
         """The rest of a figure that is wider than its caption."""
         panels: list[Rect] = []
-        outside = [passage for passage in self._passages if not box.holds(passage)]
+        outside = [passage for passage in self._passages if not box.contains_centre(passage)]
         for drawing in sorted(self._drawings, key=lambda drawing: -drawing.overlap_x(box)):
             is_beside = (
                 drawing.overlap_y(box) > drawing.height / 2
@@ -149,8 +155,8 @@ class Surroundings:
             )
             if not is_beside or self._is_neighbours(drawing):
                 continue
-            covered = filter(around([box, drawing, self._caption]).shared_area, outside)
+            covered = filter(bounding_box([box, drawing, self._caption]).shared_area, outside)
             if not any(is_body(passage, self._size) for passage in covered):
                 panels.append(drawing)
-                box = around([box, drawing])
+                box = bounding_box([box, drawing])
         return panels

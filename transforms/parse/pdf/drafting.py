@@ -4,7 +4,7 @@ from collections import Counter
 
 from docbeam.schemas.document import Asset, Cell, Table
 from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
-from docbeam.transforms.parse.pdf.geometry import turned_size
+from docbeam.transforms.parse.pdf.geometry import rotated_size
 from docbeam.transforms.parse.pdf.joining import Joiner
 from docbeam.transforms.parse.pdf.model import Grid, Page, Passage
 from docbeam.transforms.parse.pdf.patterns import without_footnote_marks
@@ -24,7 +24,7 @@ def draft_page(page: Page, joiner: Joiner) -> tuple[DraftSegment, list[Asset]]:
             caption.asset = block.asset
         text, caption_box = (caption.text, caption.box) if caption else (None, None)
         assets.append(Asset(block.asset, passage.shows, page.number, text, block.box, caption_box))
-    width, height = turned_size(page.turns_to_view, page.width, page.height)
+    width, height = rotated_size(page.turns_to_view, page.width, page.height)
     return DraftSegment(list(blocks.values()), page.number, (round(width, 1), round(height, 1))), assets
 
 

@@ -4,8 +4,8 @@ import re
 
 from docbeam.schemas.document import AssetType
 from docbeam.transforms.parse.pdf.captions import Surroundings, is_body, is_set_off, tie_tables
-from docbeam.transforms.parse.pdf.geometry import Rect, around, clusters
-from docbeam.transforms.parse.pdf.ink import WHITE
+from docbeam.transforms.parse.pdf.content import WHITE
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, clusters
 from docbeam.transforms.parse.pdf.model import Drawing, Grid, Page, Passage, Shape
 from docbeam.transforms.parse.wording import CHART_WORDS
 
@@ -19,12 +19,14 @@ def find_drawings(shapes: list[Shape], grids: list[Grid], page_area: float) -> l
         for shape in shapes
         if shape.colour != WHITE
         and shape.area < (0.9 if shape.kind == "image" else 0.7) * page_area  # a background or a frame
-        and not (grids and any(grid.holds(shape, 3) for grid in grids))
+        and not (grids and any(grid.contains_centre(shape, 3) for grid in grids))
     ]
     drawings = []
     for group in clusters(inked, 4):
         kinds = [shape.kind for shape in group]
-        drawings.append(Drawing(*around(group).edges, kinds.count("image"), kinds.count("curve"), len(kinds)))
+        drawings.append(
+            Drawing(*bounding_box(group).edges, kinds.count("image"), kinds.count("curve"), len(kinds))
+        )
     return [drawing for drawing in drawings if max(drawing.width, drawing.height) > 12]
 
 
@@ -74,24 +76,24 @@ def _stands_alone(drawing: Drawing, page: Page, body_size: float) -> bool:
 def _add_figure(page: Page, parts: list[Rect], caption: Passage | None, body_size: float) -> None:
     if not parts:
         return
-    box = around(parts)
+    box = bounding_box(parts)
 
     def is_label(passage: Passage) -> bool:
         if passage.kind in ("caption", "figure") or passage.caption:
             return False
-        if box.holds(passage):
+        if box.contains_centre(passage):
             return bool(caption) or not is_body(passage, body_size)
-        if passage.grid or not box.holds(passage, 1.8 * body_size):
+        if passage.grid or not box.contains_centre(passage, 1.8 * body_size):
             return False
         return not passage.lines[0].upright or (passage.size < 0.9 * body_size and len(passage.text) < 60)
 
     labels = list(filter(is_label, page.passages))
     lines = sorted((line for label in labels for line in label.all_lines), key=lambda line: line.order)
-    figure = Passage(*around([box, *labels]).edges, lines, "figure", caption=caption)
+    figure = Passage(*bounding_box([box, *labels]).edges, lines, "figure", caption=caption)
     figure.shows = _type_of(figure)
     taken = set(map(id, labels))
     page.passages = [*(passage for passage in page.passages if id(passage) not in taken), figure]
-    page.drawings = [drawing for drawing in page.drawings if not box.holds(drawing)]
+    page.drawings = [drawing for drawing in page.drawings if not box.contains_centre(drawing)]
 
 
 def _type_of(figure: Passage) -> AssetType:

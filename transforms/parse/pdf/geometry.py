@@ -53,7 +53,7 @@ class Rect(Struct, gc=False, eq=False):
     def shared_area(self, other: "Rect") -> float:
         return max(self.overlap_x(other), 0) * max(self.overlap_y(other), 0)
 
-    def holds(self, other: "Rect", margin: float = 0) -> bool:
+    def contains_centre(self, other: "Rect", margin: float = 0) -> bool:
         """Whether the other's centre is inside."""
         return (
             self.top - margin <= (other.top + other.bottom) / 2 <= self.bottom + margin
@@ -64,7 +64,7 @@ class Rect(Struct, gc=False, eq=False):
 R = TypeVar("R", bound=Rect)
 
 
-class ByHeight(Generic[R]):
+class VerticalIndex(Generic[R]):
     """Finds the rectangles at some height without looking at the rest of the page."""
 
     def __init__(self, rects: Sequence[R]) -> None:
@@ -79,12 +79,12 @@ class ByHeight(Generic[R]):
         return [self._rects[index] for index in sorted(found)]
 
 
-def around(rects: Iterable[Rect]) -> Rect:
+def bounding_box(rects: Iterable[Rect]) -> Rect:
     lefts, tops, rights, bottoms = zip(*map(_edges, rects), strict=True)
     return Rect(min(lefts), min(tops), max(rights), max(bottoms))
 
 
-def turned(boxes: Floats, quarters: int, width: float, height: float) -> Floats:
+def rotate_boxes(boxes: Floats, quarters: int, width: float, height: float) -> Floats:
     """Rows of (left, top, right, bottom), after the page is turned clockwise."""
     for _ in range(quarters % 4):
         left, top, right, bottom = boxes.T
@@ -93,7 +93,7 @@ def turned(boxes: Floats, quarters: int, width: float, height: float) -> Floats:
     return boxes
 
 
-def turned_size(quarters: int, width: float, height: float) -> tuple[float, float]:
+def rotated_size(quarters: int, width: float, height: float) -> tuple[float, float]:
     return (height, width) if quarters % 2 else (width, height)
 
 
@@ -114,22 +114,22 @@ def split_at_gaps(
     return groups
 
 
-across: Callable[[Rect], tuple[float, float]] = attrgetter("left", "right")
-down: Callable[[Rect], tuple[float, float]] = attrgetter("top", "bottom")
+x_range: Callable[[Rect], tuple[float, float]] = attrgetter("left", "right")
+y_range: Callable[[Rect], tuple[float, float]] = attrgetter("top", "bottom")
 _edges = attrgetter("left", "top", "right", "bottom")
 
 
 def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
     """Groups that no straight strip of white, wider than `gap`, divides."""
     found: list[list[R]] = []
-    pending = split_at_gaps(rects, down, gap)
+    pending = split_at_gaps(rects, y_range, gap)
     while pending:
         group = pending.pop()
-        columns = split_at_gaps(group, across, gap) if len(group) > 1 else [group]
+        columns = split_at_gaps(group, x_range, gap) if len(group) > 1 else [group]
         if len(columns) == 1:
             found += columns
         else:
             for column in columns:
-                rows = split_at_gaps(column, down, gap)
+                rows = split_at_gaps(column, y_range, gap)
                 (found if len(rows) == 1 else pending).extend(rows)
     return found[::-1]

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from docbeam.schemas.text import canonical
-from docbeam.transforms.parse.pdf.geometry import Floats, turned, turned_size
-from docbeam.transforms.parse.pdf.ink import Flags, Ink, Integers
+from docbeam.transforms.parse.pdf.content import Flags, Integers, PageContent
+from docbeam.transforms.parse.pdf.geometry import Floats, rotate_boxes, rotated_size
 from docbeam.transforms.parse.pdf.model import Line
 
 # As shares of the type size.
@@ -66,21 +66,21 @@ class _Glyphs(Struct):
         return _Glyphs(*(getattr(self, name)[chosen] for name in self.__struct_fields__))
 
 
-def read_runs(ink: Ink) -> tuple[list[Line], int]:
+def read_runs(content: PageContent) -> tuple[list[Line], int]:
     """The runs in content order, and the clockwise quarter turns that set most of them upright."""
-    places = _usable(ink)
+    places = _usable(content)
     if not len(places):
-        return [], ink.rotation
-    directions = np.round(ink.spans.angles / 90).astype(np.int64)[ink.span_of[places]] % 4
+        return [], content.rotation
+    directions = np.round(content.spans.angles / 90).astype(np.int64)[content.span_of[places]] % 4
     counts = np.bincount(directions)
     main = int(counts.argmax())
     runs: list[Line] = []
     for direction in np.flatnonzero(counts).tolist():
-        glyphs = _upright(ink, places[directions == direction], direction)
-        found = _runs(ink, _with_accents_placed(_without_overprint(glyphs)))
+        glyphs = _upright(content, places[directions == direction], direction)
+        found = _runs(content, _with_accents_placed(_without_overprint(glyphs)))
         if direction != main:
-            size = turned_size(direction, ink.width, ink.height)
-            boxes = turned(np.array([run.edges for run in found]), main - direction, *size)
+            size = rotated_size(direction, content.width, content.height)
+            boxes = rotate_boxes(np.array([run.edges for run in found]), main - direction, *size)
             for run, box in zip(found, boxes.tolist(), strict=True):
                 run.left, run.top, run.right, run.bottom = box
                 run.upright = False
@@ -88,15 +88,15 @@ def read_runs(ink: Ink) -> tuple[list[Line], int]:
     return _without_repeats(runs), main
 
 
-def _usable(ink: Ink) -> Integers:
+def _usable(content: PageContent) -> Integers:
     """The places of the glyphs that are on the page and stand for a character; none, if most do not."""
-    codes, (left, top, right, bottom) = ink.codes, ink.boxes.T
-    lost = ink.unmapped & (codes != 32)
+    codes, (left, top, right, bottom) = content.codes, content.boxes.T
+    lost = content.unmapped & (codes != 32)
     if lost.any() and _reads_as_text(codes[lost]):
         for code, ligature in _TEX_LIGATURES.items():
             codes[lost & (codes == code)] = ligature
         lost[:] = False
-    shown = (right >= 0) & (left <= ink.width) & (bottom >= 0) & (top <= ink.height)
+    shown = (right >= 0) & (left <= content.width) & (bottom >= 0) & (top <= content.height)
     usable = shown & ~lost & ~_UNPRINTED[np.minimum(codes, 0xFFFF)] & (codes <= 0x10FFFF)
     private = (codes >= 0xE000) & (codes < 0xF900)
     if np.count_nonzero(lost | private | (codes == 0xFFFD)) > 2 * np.count_nonzero(usable & ~private):
@@ -113,11 +113,13 @@ def _reads_as_text(codes: Integers) -> bool:
     return len(lower) > max(20, 0.4 * len(codes)) and bool(0.32 < vowels / len(lower) < 0.55)
 
 
-def _upright(ink: Ink, places: Integers, direction: int) -> _Glyphs:
-    spans = ink.span_of[places]
-    left, top, right, bottom = turned(ink.boxes[places], direction, ink.width, ink.height).T
-    baseline = turned(np.tile(ink.spans.origins, 2), direction, ink.width, ink.height)[spans, 1]
-    size = ink.spans.sizes[spans]
+def _upright(content: PageContent, places: Integers, direction: int) -> _Glyphs:
+    spans = content.span_of[places]
+    left, top, right, bottom = rotate_boxes(content.boxes[places], direction, content.width, content.height).T
+    baseline = rotate_boxes(np.tile(content.spans.origins, 2), direction, content.width, content.height)[
+        spans, 1
+    ]
+    size = content.spans.sizes[spans]
     # A Type 3 font may be drawn at any scale, whatever size it is set in.
     height = bottom - top
     odd = (size < 0.2 * height) | (size > 8 * np.maximum(height, right - left))
@@ -126,10 +128,10 @@ def _upright(ink: Ink, places: Integers, direction: int) -> _Glyphs:
     size = np.maximum(size, 1)
     # Slanted and vertical text leaves the baseline that it started on.
     baseline = np.where((baseline < top - size) | (baseline > bottom + size), bottom, baseline)
-    spaces = np.concatenate([[False], _IS_SPACE[np.minimum(ink.codes, 0xFFFF)], [False]])
+    spaces = np.concatenate([[False], _IS_SPACE[np.minimum(content.codes, 0xFFFF)], [False]])
     # A space that PDFium supplies has no width, and says nothing about the end of a line.
-    printed = np.append((ink.boxes[:, 2] > ink.boxes[:, 0]), False)[places + 1] & spaces[places + 2]
-    return _Glyphs(places, ink.codes[places], spans, left, right, baseline, size, spaces[places], printed)
+    printed = np.append((content.boxes[:, 2] > content.boxes[:, 0]), False)[places + 1] & spaces[places + 2]
+    return _Glyphs(places, content.codes[places], spans, left, right, baseline, size, spaces[places], printed)
 
 
 def _without_overprint(glyphs: _Glyphs) -> _Glyphs:
@@ -206,20 +208,20 @@ def _is_stretched(glyphs: _Glyphs, between: Integers, gap: Floats) -> Flags:
     return evenly & lettered & glyphs.after_space[between + 1] & (widths > 0) & (widths < _WIDEST_SPACE)
 
 
-def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
+def _runs(content: PageContent, glyphs: _Glyphs) -> list[Line]:
     starts_run, starts_word = _breaks(glyphs)
     starts, word_starts = np.flatnonzero(starts_run), np.flatnonzero(starts_word)
     ends = np.append(starts[1:], len(starts_run))
     run_of = np.cumsum(starts_run) - 1
     lengths = ends - starts
 
-    fonts, font_of = ink.spans.fonts, ink.spans.font_of[glyphs.spans]
+    fonts, font_of = content.spans.fonts, content.spans.font_of[glyphs.spans]
     # The glyph of median size stands for its run; in a short run, which may be mostly marks, the largest.
     typical = np.argsort(run_of * 4096.0 + np.minimum(glyphs.size, 4095) + font_of * 1e-6, kind="stable")[
         np.where(lengths > 6, starts + lengths // 2, ends - 1)
     ]
     size, baseline = glyphs.size[typical], glyphs.baseline[typical]
-    bold = np.array([font.bold for font in fonts])[font_of] | ink.spans.thickened[glyphs.spans]
+    bold = np.array([font.bold for font in fonts])[font_of] | content.spans.fake_bold[glyphs.spans]
     italic = np.array([font.italic for font in fonts])[font_of]
     raised = (glyphs.size < 0.88 * size[run_of]) & (glyphs.baseline < (baseline - 0.15 * size)[run_of])
 
@@ -227,10 +229,10 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
         ord("•")
     )
     texts = _texts(glyphs.codes, starts_run, starts_word)
-    unmarked = [""] * len(texts)
+    without_marks = [""] * len(texts)
     if raised.any():
         without = _texts(np.where(raised, ord(","), glyphs.codes), starts_run, starts_word)
-        unmarked = [plain if plain != text else "" for plain, text in zip(without, texts, strict=True)]
+        without_marks = [plain if plain != text else "" for plain, text in zip(without, texts, strict=True)]
     lefts, rights = (
         np.minimum.reduceat(glyphs.left, word_starts),
         np.maximum.reduceat(glyphs.right, word_starts),
@@ -249,9 +251,9 @@ def _runs(ink: Ink, glyphs: _Glyphs) -> list[Line]:
         (np.add.reduceat(italic, starts, dtype=np.int64) > 0.7 * lengths).tolist(),
         glyphs.places[starts].tolist(),
         map(word_edges.__getitem__, map(slice, cuts, cuts[1:])),
-        unmarked,
+        without_marks,
         glyphs.before_space[ends - 1].tolist(),
-        (np.abs((ink.spans.angles[glyphs.spans[starts]] + 45) % 90 - 45) < 10).tolist(),
+        (np.abs((content.spans.angles[glyphs.spans[starts]] + 45) % 90 - 45) < 10).tolist(),
     )
     return list(map(Line, *columns))
 

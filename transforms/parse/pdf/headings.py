@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from docbeam.transforms.parse.pdf.file import Bookmark
-from docbeam.transforms.parse.pdf.front import is_paper
+from docbeam.transforms.parse.pdf.front_matter import is_paper
 from docbeam.transforms.parse.pdf.model import Line, Page, Passage
 from docbeam.transforms.parse.pdf.patterns import without_footnote_marks
 from docbeam.transforms.parse.section_numbers import KOREAN_UNITS, SectionNumber, section_number

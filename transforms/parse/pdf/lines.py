@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from docbeam.transforms.parse.pdf.geometry import across, around
+from docbeam.transforms.parse.pdf.geometry import bounding_box, x_range
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.wording import caption_type
 
@@ -29,14 +29,14 @@ def build_lines(runs: list[Line]) -> list[Line]:
         else:
             groups.append([run])
             main = run
-    lines = [joined(group) for group in groups]
+    lines = [join_runs(group) for group in groups]
     runs_of = {id(line): group for line, group in zip(lines, groups, strict=True)}
     # Bullets, and words in another font, may be drawn long after the rest of their line.
     mended = [line for line in lines if not line.upright]
     for row in text_rows(line for line in lines if line.upright):
         for pieces in _touching(row):
             parts = [run for piece in pieces for run in runs_of[id(piece)]]
-            mended.append(pieces[0] if len(pieces) == 1 else joined(sorted(parts, key=across)))
+            mended.append(pieces[0] if len(pieces) == 1 else join_runs(sorted(parts, key=x_range)))
     for line in mended:
         line.word_edges = []
     return mended
@@ -64,24 +64,26 @@ def text_rows(lines: Iterable[Line]) -> list[list[Line]]:
             rows.append([])
             level, size = middle, line.size
         rows[-1].append(line)
-    return [sorted(row, key=across) if len(row) > 1 else row for row in rows]
+    return [sorted(row, key=x_range) if len(row) > 1 else row for row in rows]
 
 
-def joined(runs: list[Line]) -> Line:
+def join_runs(runs: list[Line]) -> Line:
     if len(runs) == 1:
         return runs[0]
     main = max(runs, key=lambda run: ("@" not in run.text, len(run.text)))
     gaps = [(after.left - before.right) / main.size for before, after in pairwise(runs)]
     spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
-    marks = ["," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.unmarked for run in runs]
-    unmarked = [space + (mark or run.text) for space, mark, run in zip(spaces, marks, runs, strict=True)]
+    marks = [
+        "," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.without_marks for run in runs
+    ]
+    without_marks = [space + (mark or run.text) for space, mark, run in zip(spaces, marks, runs, strict=True)]
     word_edges: list[float] = []
     for space, run in zip(spaces, runs, strict=True):
         if word_edges and not space:  # the two make one word
             word_edges[-1:] = run.word_edges[1:]
         else:
             word_edges += run.word_edges
-    box = around(runs)
+    box = bounding_box(runs)
     return replace(
         main,
         left=box.left,
@@ -91,7 +93,7 @@ def joined(runs: list[Line]) -> Line:
         > 0.7 * sum(run.width for run in runs if run.size > 0.88 * main.size),
         order=runs[0].order,
         word_edges=word_edges,
-        unmarked="".join(unmarked) if any(marks) else "",
+        without_marks="".join(without_marks) if any(marks) else "",
         ends_in_space=runs[-1].ends_in_space,
     )
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from docbeam.transforms.parse.pdf.geometry import Rect, down, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, y_range
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.wording import caption_type
 
@@ -76,7 +76,7 @@ def _outer_strips(page: Page) -> tuple[list[list[Line]], list[list[Line]]]:
     bottom = max([(1 - _BAND) * page.height, *(grid.bottom for grid in page.grids)])
     upper = [line for line in page.lines if line.bottom < top]
     lower = [line for line in page.lines if line.top > bottom]
-    return split_at_gaps(upper, down, -1)[:4], split_at_gaps(lower, down, -1)[::-1][:4]
+    return split_at_gaps(upper, y_range, -1)[:4], split_at_gaps(lower, y_range, -1)[::-1][:4]
 
 
 def _key(line: Line) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from docbeam.schemas.document import AssetType, BlockKind, Box
-from docbeam.transforms.parse.pdf.geometry import Rect, around, turned
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, rotate_boxes
 
 ShapeKind = Literal["rule", "fill", "curve", "image"]
 
@@ -21,13 +21,13 @@ class Line(Rect, gc=False):
     italic: bool
     order: int  # its place in the page's content stream
     word_edges: list[float]  # left, right, left, right...; emptied once the tables are found
-    unmarked: str  # the text with a comma for each superscript, or empty where there is none
+    without_marks: str  # the text with a comma for each superscript, or empty where there is none
     ends_in_space: bool
     upright: bool
 
 
 class Shape(Rect, gc=False):
-    """A rule is level or plumb, a fill is a painted rectangle, and a curve is any other path."""
+    """A rule is a horizontal or vertical line, a fill a painted rectangle, and a curve any other path."""
 
     kind: ShapeKind
     colour: int = 0
@@ -80,7 +80,7 @@ class Passage(Rect, gc=False):
 
     def absorb(self, other: "Passage") -> None:
         self.lines += other.lines
-        self.left, self.top, self.right, self.bottom = around([self, other]).edges
+        self.left, self.top, self.right, self.bottom = bounding_box([self, other]).edges
 
 
 class Page(Struct):
@@ -100,5 +100,5 @@ class Page(Struct):
         top, bottom = (min(max(y, 0), self.height) for y in (rect.top, rect.bottom))
         edges = [left, top, right, bottom]
         if self.turns_to_view:
-            edges = turned(np.array([edges]), self.turns_to_view, self.width, self.height)[0].tolist()
+            edges = rotate_boxes(np.array([edges]), self.turns_to_view, self.width, self.height)[0].tolist()
         return Box(*[round(float(edge), 1) for edge in edges])

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from docbeam.transforms.parse.pdf.geometry import around
+from docbeam.transforms.parse.pdf.geometry import bounding_box
 from docbeam.transforms.parse.pdf.line_ends import LineEnd
 from docbeam.transforms.parse.pdf.model import Line, Passage
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
@@ -37,7 +37,7 @@ def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
 
 
 def _passage(lines: list[Line]) -> Passage:
-    passage = Passage(*around(lines).edges, lines)
+    passage = Passage(*bounding_box(lines).edges, lines)
     text = lines[0].text
     if shows := caption_type(text):
         passage.kind, passage.shows = "caption", shows

@@ -19,6 +19,6 @@ def ends_sentence(text: str) -> bool:
 
 def without_footnote_marks(text: str, lines: list[Line]) -> str:
     """The text of these lines, less the superscripts at either end."""
-    start = len(lines[0].unmarked) - len(lines[0].unmarked.lstrip(", "))
-    end = len(lines[-1].unmarked) - len(lines[-1].unmarked.rstrip(", "))
+    start = len(lines[0].without_marks) - len(lines[0].without_marks.lstrip(", "))
+    end = len(lines[-1].without_marks) - len(lines[-1].without_marks.rstrip(", "))
     return _HIDDEN_ANCHOR.sub("", text[start : len(text) - end]).strip() or text

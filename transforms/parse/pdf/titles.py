@@ -2,8 +2,8 @@
 
 import re
 
-from docbeam.transforms.parse.pdf.front import is_paper, is_running_text
-from docbeam.transforms.parse.pdf.geometry import around
+from docbeam.transforms.parse.pdf.front_matter import is_paper, is_running_text
+from docbeam.transforms.parse.pdf.geometry import bounding_box
 from docbeam.transforms.parse.pdf.model import Page, Passage
 from docbeam.transforms.parse.section_numbers import section_number
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, AFFILIATION, HANGUL, squash
@@ -121,7 +121,7 @@ def _mark_title(title: Passage, page: Page) -> None:
     ):
         other, title.lines = title.lines[cut:], title.lines[:cut]
         title.bottom = title.lines[-1].bottom
-        page.passages.insert(index, Passage(*around(other).edges, other, "heading", 1, "title"))
+        page.passages.insert(index, Passage(*bounding_box(other).edges, other, "heading", 1, "title"))
 
 
 def _goes_on(title: Passage, more: Passage) -> bool:

@@ -1,1 +1,1 @@
-"""The libraries that read glyphs and shapes off a page. Each gives `Ink`."""
+"""The libraries that read glyphs and shapes off a page. Each gives `PageContent`."""

@@ -19,7 +19,7 @@ _answers = np.zeros((_BATCH, 6), np.float32)  # one buffer will do, since PDFium
 _prototypes: dict[int, Callable[..., Any]] = {}
 
 
-def bare(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
+def raw_function(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
     if id(function) not in _prototypes:
         address = ctypes.cast(function, ctypes.c_void_p).value or 0
         _prototypes[id(function)] = ctypes.PYFUNCTYPE(result)(address)
@@ -33,7 +33,7 @@ def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> 
     for start in range(0, count, _BATCH):
         size = min(_BATCH, count - start)
         _answers[:size] = 0
-        sum(map(bare(function), *(islice(stream, size) for stream in streams), _places()))
+        sum(map(raw_function(function), *(islice(stream, size) for stream in streams), _places()))
         values[start : start + size] = _answers[:size, :width]
     values[~np.isfinite(values)] = 0
     return values

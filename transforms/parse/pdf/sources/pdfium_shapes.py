@@ -10,25 +10,25 @@ from typing import Any
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix, PdfPage
 
+from docbeam.transforms.parse.pdf.content import MAX_RULE_THICKNESS, WHITE, Point, outline_shapes
 from docbeam.transforms.parse.pdf.geometry import Rect
-from docbeam.transforms.parse.pdf.ink import THIN, WHITE, Point, outline_shapes
 from docbeam.transforms.parse.pdf.model import Shape
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import bare
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import raw_function
 
 _MOST_SEGMENTS = 2000  # a longer path is a drawing, not a table's rules
 _SAMPLE = 6
 _SMALL = 7.0  # points; the outline of a smaller mark is not worth reading
 
-_get_bounds = bare(pdfium.FPDFPageObj_GetBounds)
-_get_segment = bare(pdfium.FPDFPath_GetPathSegment, c_void_p)
-_get_segment_type = bare(pdfium.FPDFPathSegment_GetType)
-_get_point = bare(pdfium.FPDFPathSegment_GetPoint)
+_get_bounds = raw_function(pdfium.FPDFPageObj_GetBounds)
+_get_segment = raw_function(pdfium.FPDFPath_GetPathSegment, c_void_p)
+_get_segment_type = raw_function(pdfium.FPDFPathSegment_GetType)
+_get_point = raw_function(pdfium.FPDFPathSegment_GetPoint)
 # Where PDFium writes its answers. It is not thread-safe, so one set serves every call.
 _answers = (c_float * 6)()
 _ANSWER = [byref(_answers, 4 * place) for place in range(4)]
 
 
-class Drawn:
+class PageObjects:
     def __init__(self, page: PdfPage, text_objects: set[int]) -> None:
         self._text_objects = text_objects
         self.overprinted: set[int] = set()
@@ -39,7 +39,7 @@ class Drawn:
         self._read(objects, PdfMatrix(1, 0, 0, -1, -left, top), Rect(0, 0, right - left, top - bottom))
 
     def _read(self, addresses: list[int], matrix: PdfMatrix, clip: Rect) -> None:
-        get_type = bare(pdfium.FPDFPageObj_GetType)
+        get_type = raw_function(pdfium.FPDFPageObj_GetType)
         for index, address in enumerate(addresses):
             if address in self._text_objects:
                 continue
@@ -75,7 +75,7 @@ class Drawn:
 
 def _objects(holder: Any, count: Any, get: Any) -> list[int]:
     holder = ctypes.cast(holder, c_void_p)
-    return list(map(bare(get, c_void_p), repeat(holder), range(bare(count)(holder))))
+    return list(map(raw_function(get, c_void_p), repeat(holder), range(raw_function(count)(holder))))
 
 
 def _within(box: Rect, clip: Rect) -> tuple[float, float, float, float]:
@@ -95,7 +95,7 @@ def _bounds(item: c_void_p, matrix: PdfMatrix) -> Rect:
 
 
 def _matrix(item: c_void_p) -> PdfMatrix:
-    bare(pdfium.FPDFPageObj_GetMatrix)(item, _ANSWER[0])
+    raw_function(pdfium.FPDFPageObj_GetMatrix)(item, _ANSWER[0])
     return PdfMatrix(*_answers)
 
 
@@ -106,10 +106,10 @@ def _point(segment: c_void_p, matrix: PdfMatrix) -> Point:
 
 
 def _clip_of(item: c_void_p, matrix: PdfMatrix, clip: Rect) -> Rect:
-    paths = c_void_p(bare(pdfium.FPDFPageObj_GetClipPath, c_void_p)(item))
-    get_segment = bare(pdfium.FPDFClipPath_GetPathSegment, c_void_p)
-    for path in range(bare(pdfium.FPDFClipPath_CountPaths)(paths)):
-        count = bare(pdfium.FPDFClipPath_CountPathSegments)(paths, path)
+    paths = c_void_p(raw_function(pdfium.FPDFPageObj_GetClipPath, c_void_p)(item))
+    get_segment = raw_function(pdfium.FPDFClipPath_GetPathSegment, c_void_p)
+    for path in range(raw_function(pdfium.FPDFClipPath_CountPaths)(paths)):
+        count = raw_function(pdfium.FPDFClipPath_CountPathSegments)(paths, path)
         if 0 < count <= _MOST_SEGMENTS:
             points = [_point(c_void_p(get_segment(paths, path, index)), matrix) for index in range(count)]
             xs, ys = zip(*points, strict=True)
@@ -121,12 +121,12 @@ def _path_shapes(path: c_void_p, matrix: PdfMatrix) -> Iterator[Shape]:
     box = _bounds(path, matrix)
     width, height = box.right - box.left, box.bottom - box.top
     if width < _SMALL and height < _SMALL:
-        yield Shape(*box.edges, "rule" if min(width, height) <= THIN / 2 else "curve")
+        yield Shape(*box.edges, "rule" if min(width, height) <= MAX_RULE_THICKNESS / 2 else "curve")
         return
     stroked, fill = _paint(path)
     if not stroked and fill is None:
         return
-    if min(width, height) <= THIN:
+    if min(width, height) <= MAX_RULE_THICKNESS:
         yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
     elif outlines := _straight_outlines(path, matrix):
         for points in outlines:
@@ -138,17 +138,17 @@ def _path_shapes(path: c_void_p, matrix: PdfMatrix) -> Iterator[Shape]:
 def _paint(path: c_void_p) -> tuple[bool, int | None]:
     """Whether the path is stroked, and the colour that fills it."""
     filled, stroked = c_int(), c_int()
-    bare(pdfium.FPDFPath_GetDrawMode)(path, byref(filled), byref(stroked))
+    raw_function(pdfium.FPDFPath_GetDrawMode)(path, byref(filled), byref(stroked))
     if not filled:
         return bool(stroked), None
     red, green, blue, alpha = channels = c_uint(), c_uint(), c_uint(), c_uint(255)
-    bare(pdfium.FPDFPageObj_GetFillColor)(path, *map(byref, channels))
+    raw_function(pdfium.FPDFPageObj_GetFillColor)(path, *map(byref, channels))
     return bool(stroked), red.value << 16 | green.value << 8 | blue.value if alpha else None
 
 
 def _straight_outlines(path: c_void_p, matrix: PdfMatrix) -> list[list[Point]]:
     """The corners of each subpath, or nothing for a path that bends or slants."""
-    count = bare(pdfium.FPDFPath_CountSegments)(path)
+    count = raw_function(pdfium.FPDFPath_CountSegments)(path)
     if count > _MOST_SEGMENTS:
         return []
     matrix = _matrix(path).multiply(matrix)
@@ -165,7 +165,7 @@ def _straight_outlines(path: c_void_p, matrix: PdfMatrix) -> list[list[Point]]:
             ):
                 return []  # the marks of a plot
             outlines.append([])
-        elif min(abs(x - outlines[-1][-1][0]), abs(y - outlines[-1][-1][1])) > THIN:
+        elif min(abs(x - outlines[-1][-1][0]), abs(y - outlines[-1][-1][1])) > MAX_RULE_THICKNESS:
             return []
         outlines[-1].append((x, y))
     return outlines

@@ -9,21 +9,21 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from docbeam.transforms.parse.pdf.content import Flags, Font, Integers, PageContent, Spans, font_named
 from docbeam.transforms.parse.pdf.geometry import Floats
-from docbeam.transforms.parse.pdf.ink import Flags, Font, Ink, Integers, Spans, font_named
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import bare, floats
-from docbeam.transforms.parse.pdf.sources.pdfium_shapes import Drawn
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import floats, raw_function
+from docbeam.transforms.parse.pdf.sources.pdfium_shapes import PageObjects
 
 _LINE_END_HYPHENS = (0x02, 0xFFFE)
 _FEW_OBJECTS = 8
 
 
-def read_page(page: pypdfium2.PdfPage) -> Ink:
+def read_page(page: pypdfium2.PdfPage) -> PageContent:
     with closing(page.get_textpage()) as text:
         return _read_page(page, text)
 
 
-def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Ink:
+def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> PageContent:
     left, bottom, right, top = page.get_bbox()
     handle = ctypes.cast(text.raw, c_void_p)
     codes = _codes(text, handle)
@@ -31,17 +31,19 @@ def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Ink:
     boxes = boxes * (1, -1, 1, -1) + (-left, top, -left, top)
     objects, firsts, span_of = _text_objects(handle, codes, boxes)
 
-    drawn = Drawn(page, set(objects))
+    drawn = PageObjects(page, set(objects))
     spans = _spans(handle, objects, firsts, drawn.overprinted)
     spans.origins = spans.origins * (1, -1) + (-left, top)
     unmapped = _unmapped(handle, firsts, span_of, codes)
     rotation = page.get_rotation() // 90
-    ink = Ink(right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes)
+    content = PageContent(
+        right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes
+    )
     # Spaces draw nothing either, but they never outnumber the rest.
-    ink.incomplete = len(drawn.widthless) > len(objects) + _FEW_OBJECTS
-    fonts = set(map(bare(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
-    ink.doubtful = any(map(_may_be_missing, fonts))
-    return ink
+    content.incomplete = len(drawn.widthless) > len(objects) + _FEW_OBJECTS
+    fonts = set(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
+    content.doubtful = any(map(_may_be_missing, fonts))
+    return content
 
 
 def _may_be_missing(font: int | None) -> bool:
@@ -60,10 +62,10 @@ def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:
     if count and pdfium.FPDFText_GetText(text, 0, count, buffer) == count + 1:
         codes = np.frombuffer(buffer, np.uint16)[:count].astype(np.int64)
     else:  # the bulk call leaves some characters out, and then no longer lines up with the boxes
-        each = map(bare(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), range(count))
+        each = map(raw_function(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), range(count))
         codes = np.fromiter(each, np.int64, count)
     for index in np.flatnonzero((codes == _LINE_END_HYPHENS[0]) | (codes == _LINE_END_HYPHENS[1])).tolist():
-        codes[index] = ord("-") if bare(pdfium.FPDFText_IsHyphen)(handle, index) == 1 else 0
+        codes[index] = ord("-") if raw_function(pdfium.FPDFText_IsHyphen)(handle, index) == 1 else 0
     return codes
 
 
@@ -76,7 +78,9 @@ def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[lis
     asked = np.flatnonzero(asks)
     if not len(asked):
         return [], [], np.zeros(len(codes), np.int64)
-    answers = map(bare(pdfium.FPDFText_GetTextObject, ctypes.c_size_t), repeat(handle), asked.tolist())
+    answers = map(
+        raw_function(pdfium.FPDFText_GetTextObject, ctypes.c_size_t), repeat(handle), asked.tolist()
+    )
     objects, firsts, numbers = np.unique(np.fromiter(answers, np.uint64), True, True)
     # Addresses differ from run to run, so the objects are numbered in reading order.
     order = np.argsort(firsts)
@@ -88,9 +92,9 @@ def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted:
     pointers = list(map(c_void_p, objects))
     matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
     a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
-    addresses = list(map(bare(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))
+    addresses = list(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))
     numbers = {address: number for number, address in enumerate(dict.fromkeys(addresses))}
-    modes = np.fromiter(map(bare(pdfium.FPDFTextObj_GetTextRenderMode), pointers), np.int64)
+    modes = np.fromiter(map(raw_function(pdfium.FPDFTextObj_GetTextRenderMode), pointers), np.int64)
     repeated = np.fromiter(map(overprinted.__contains__, objects), bool)
     return Spans(
         fonts=list(map(_font, numbers)),
@@ -98,18 +102,18 @@ def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted:
         sizes=np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-6),
         origins=matrices[:, 4:],
         angles=np.degrees(np.arctan2(b, a)),
-        thickened=(modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE) | repeated,
+        fake_bold=(modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE) | repeated,
     )
 
 
 def _font(address: int | None) -> Font:
     name = ctypes.create_string_buffer(256)
-    bare(pdfium.FPDFFont_GetBaseFontName)(c_void_p(address), name, ctypes.c_size_t(len(name)))
+    raw_function(pdfium.FPDFFont_GetBaseFontName)(c_void_p(address), name, ctypes.c_size_t(len(name)))
     return font_named(name.value.decode("latin-1"))
 
 
 def _unmapped(handle: c_void_p, firsts: list[int], span_of: Integers, codes: Integers) -> Flags:
-    has_error = bare(pdfium.FPDFText_HasUnicodeMapError)
+    has_error = raw_function(pdfium.FPDFText_HasUnicodeMapError)
     unmapped = np.zeros(len(codes), bool)
     doubted = np.fromiter(map(has_error, repeat(handle), firsts), np.int64) == 1
     if doubted.any():

@@ -11,7 +11,7 @@ import numpy as np
 import pdfplumber
 from pdfplumber.page import Page
 
-from docbeam.transforms.parse.pdf.ink import WHITE, Ink, Spans, font_named, outline_shapes
+from docbeam.transforms.parse.pdf.content import WHITE, PageContent, Spans, font_named, outline_shapes
 from docbeam.transforms.parse.pdf.model import Shape
 
 _WORD_GAP = 0.15  # of the type size
@@ -29,7 +29,7 @@ class Reader(ExitStack):
             pages = []
         self._pages = pages if len(pages) == page_count else []  # or the two would number them differently
 
-    def read_page(self, index: int) -> Ink | None:
+    def read_page(self, index: int) -> PageContent | None:
         if not self._pages:
             return None
         with closing(self._pages[index]) as page:
@@ -40,18 +40,18 @@ class Reader(ExitStack):
             return _read_page(page) if math.isfinite(page.width * page.height) else None
 
 
-def _read_page(page: Page) -> Ink:
+def _read_page(page: Page) -> PageContent:
     chars = page.chars
     left, top = page.bbox[:2]
     boxes = np.array([_edges(char) for char in chars], float).reshape(-1, 4) - (left, top, left, top)
     matrices = np.array([char["matrix"] for char in chars], float).reshape(-1, 6)
-    level = np.abs(matrices[:, 0]) >= np.abs(matrices[:, 1])
-    sizes = np.where(level, boxes[:, 3] - boxes[:, 1], boxes[:, 2] - boxes[:, 0])
+    horizontal = np.abs(matrices[:, 0]) >= np.abs(matrices[:, 1])
+    sizes = np.where(horizontal, boxes[:, 3] - boxes[:, 1], boxes[:, 2] - boxes[:, 0])
     unmapped = np.array([char["text"].startswith("(cid:") for char in chars], bool)
     texts = [_text(char["text"]) for char in chars]
     for index, (before, after) in enumerate(pairwise(boxes.tolist())):
         gaps = (after[0] - before[2], before[0] - after[2], after[1] - before[3], before[1] - after[3])
-        along, aside = (gaps[:2], gaps[2:]) if level[index] else (gaps[2:], gaps[:2])
+        along, aside = (gaps[:2], gaps[2:]) if horizontal[index] else (gaps[2:], gaps[:2])
         if max(along) > _WORD_GAP * sizes[index] and max(aside) < -sizes[index] / 3:
             texts[index] += " "
     span_of = np.repeat(np.arange(len(chars)), [len(text) for text in texts])
@@ -62,7 +62,7 @@ def _read_page(page: Page) -> Ink:
         sizes=sizes,
         origins=matrices[:, 4:] * (1, -1) + (0, page.height),
         angles=np.degrees(np.arctan2(matrices[:, 1], matrices[:, 0])),
-        thickened=np.zeros(len(chars), bool),
+        fake_bold=np.zeros(len(chars), bool),
     )
     codes = np.array([ord(letter) for text in texts for letter in text], np.int64)
     shapes = [
@@ -76,7 +76,9 @@ def _read_page(page: Page) -> Ink:
         )
         for shape in _shapes(page)
     ]
-    return Ink(page.width, page.height, 0, codes, boxes[span_of], span_of, unmapped[span_of], spans, shapes)
+    return PageContent(
+        page.width, page.height, 0, codes, boxes[span_of], span_of, unmapped[span_of], spans, shapes
+    )
 
 
 def _text(text: str) -> str:

@@ -3,13 +3,18 @@
 import re
 from collections import Counter, defaultdict
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around
-from docbeam.transforms.parse.pdf.ink import WHITE
+from docbeam.transforms.parse.pdf.content import WHITE
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box
 from docbeam.transforms.parse.pdf.model import Grid, Line, Shape
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
 from docbeam.transforms.parse.pdf.tables.aligned import read_aligned
 from docbeam.transforms.parse.pdf.tables.cells import is_number
-from docbeam.transforms.parse.pdf.tables.regions import math_share, rule_less, stacks, with_rows_beyond
+from docbeam.transforms.parse.pdf.tables.regions import (
+    math_share,
+    rule_stacks,
+    unruled_regions,
+    with_rows_beyond,
+)
 from docbeam.transforms.parse.pdf.tables.ruled import is_crowded, read_ruled, without_title_and_notes
 from docbeam.transforms.parse.pdf.tables.rules import Rules, lattices, read_rules
 from docbeam.transforms.parse.wording import caption_type
@@ -27,12 +32,12 @@ def find_tables(runs: list[Line], shapes: list[Shape]) -> tuple[list[Grid], list
     def keep(grid: Grid | None) -> None:
         if grid and _is_table(grid) and not _is_picture(grid, shapes):
             grids.append(grid)
-            runs[:] = [run for run in runs if not grid.holds(run)]
+            runs[:] = [run for run in runs if not grid.contains_centre(run)]
 
     # The smallest first, so that a table inside a frame or another table is read on its own.
-    for stack in sorted(stacks(lattices(rules), runs), key=lambda stack: _box_of(stack).area):
+    for stack in sorted(rule_stacks(lattices(rules), runs), key=lambda stack: _box_of(stack).area):
         keep(_read_stack(stack, runs, rules))
-    for box in rule_less(runs):
+    for box in unruled_regions(runs):
         inside = _inside(box, runs)
         if any(map(box.shared_area, grids)) or not _drawn_together(inside, runs):
             continue
@@ -43,11 +48,11 @@ def find_tables(runs: list[Line], shapes: list[Shape]) -> tuple[list[Grid], list
 
 
 def _box_of(stack: list[Rules]) -> Rect:
-    return around(lattice.box for lattice in stack)
+    return bounding_box(lattice.box for lattice in stack)
 
 
 def _inside(box: Rect, runs: list[Line]) -> list[Line]:
-    return [run for run in runs if box.holds(run)]
+    return [run for run in runs if box.contains_centre(run)]
 
 
 def _drawn_together(inside: list[Line], runs: list[Line]) -> bool:
@@ -65,11 +70,11 @@ def _read_stack(stack: list[Rules], runs: list[Line], rules: Rules) -> Grid | No
     if len(stack) == 1:
         lattice = without_title_and_notes(stack[0], inside)
         box = lattice.box
-        if any(box.left + 6 < rule.left < box.right - 6 for rule in lattice.plumb):
+        if any(box.left + 6 < rule.left < box.right - 6 for rule in lattice.vertical):
             grid = read_ruled(lattice, _inside(box, inside))
             if not grid or not is_crowded(grid):
                 return grid
-        elif len(lattice.level) < 3:  # a plain frame, in which the rule-less search may find a table
+        elif len(lattice.horizontal) < 3:  # a plain frame, in which the rule-less search may find a table
             return None
     else:
         box = with_rows_beyond(box, runs)
@@ -104,7 +109,7 @@ def _is_picture(grid: Grid, shapes: list[Shape]) -> bool:
     inside = [
         shape
         for shape in shapes
-        if shape.kind != "rule" and grid.holds(shape) and shape.area < 0.9 * grid.area
+        if shape.kind != "rule" and grid.contains_centre(shape) and shape.area < 0.9 * grid.area
     ]
     drawn = [shape for shape in inside if shape.kind != "fill"]
     filled = _filled_per_row(grid).total()
@@ -126,7 +131,7 @@ def _is_picture(grid: Grid, shapes: list[Shape]) -> bool:
 def _is_legend(grid: Grid, shapes: list[Shape]) -> bool:
     """A chart's labels line up too, but among its bars and marks."""
     marks = sum(
-        grid.holds(shape, 10)
+        grid.contains_centre(shape, 10)
         and shape.width < grid.width / 2
         and (shape.kind != "rule" or shape.height > shape.width)
         for shape in shapes

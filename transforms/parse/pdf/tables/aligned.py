@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from docbeam.transforms.parse.pdf.geometry import ByHeight, Rect, around
+from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, gap_before, grid_of, is_number, split_run
 from docbeam.transforms.parse.pdf.tables.rules import Rules
@@ -19,11 +19,11 @@ _MOST_HEADER_LINES = 9
 
 
 def read_aligned(box: Rect, runs: list[Line], rules: Rules) -> Grid | None:
-    chunks = chunk_rows(runs, rules.plumb)
+    chunks = chunk_rows(runs, rules.vertical)
     if len(chunks) < 2:
         return None
-    level = ByHeight(rules.level)
-    ruled_above = [False, *(_is_ruled(upper, lower, level, box) for upper, lower in pairwise(chunks))]
+    horizontal = VerticalIndex(rules.horizontal)
+    ruled_above = [False, *(_is_ruled(upper, lower, horizontal, box) for upper, lower in pairwise(chunks))]
     header = _header_lines(chunks, ruled_above)
     gutters = _gutters(chunks[header:] if len(chunks) - header > 2 else chunks, chunks, rules)
     if not gutters:
@@ -38,8 +38,8 @@ def read_aligned(box: Rect, runs: list[Line], rules: Rules) -> Grid | None:
     return grid_of(box, cells, header_rows)
 
 
-def _is_ruled(upper: list[Line], lower: list[Line], level: ByHeight[Rect], box: Rect) -> bool:
-    return sum(rule.width for rule in level.between(upper[0].y, lower[0].y)) > 0.6 * box.width
+def _is_ruled(upper: list[Line], lower: list[Line], horizontal: VerticalIndex[Rect], box: Rect) -> bool:
+    return sum(rule.width for rule in horizontal.between(upper[0].y, lower[0].y)) > 0.6 * box.width
 
 
 def _is_data(row: list[Line]) -> bool:
@@ -65,7 +65,7 @@ def _header_lines(rows: list[list[Line]], ruled_above: list[bool]) -> int:
 
 def _gutters(body: list[list[Line]], rows: list[list[Line]], rules: Rules) -> list[float]:
     """The places between columns: where many rows have a gap, and few have text."""
-    box = around(chunk for row in rows for chunk in row)
+    box = bounding_box(chunk for row in rows for chunk in row)
     step = max(box.width / 2000, 0.5)
 
     def profile(some_rows: list[list[Line]]) -> np.ndarray:
@@ -84,7 +84,7 @@ def _gutters(body: list[list[Line]], rows: list[list[Line]], rules: Rules) -> li
         for index in range(1, len(levels) - 1)
         if levels[index - 1][0] > levels[index][0] < levels[index + 1][0]
     ]
-    drawn = [rule.left for rule in rules.plumb if box.left < rule.left < box.right]
+    drawn = [rule.left for rule in rules.vertical if box.left < rule.left < box.right]
     gutters: list[float] = []
     for x in (*drawn, *(x for _, _, x in sorted(dips))):
         place = bisect_right(gutters, x)
@@ -157,7 +157,7 @@ def _header_cells(rows: list[Row], gutters: list[float], rules: Rules, box: Rect
 
 def _widen_to_underline(cell: GridCell, row: Row, middles: list[float], rules: Rules) -> None:
     text = cell.lines[0]
-    for rule in rules.level:
+    for rule in rules.horizontal:
         if text.y < rule.top < text.bottom + text.size and rule.left < text.x < rule.right:
             over = [other for other in row if rule.left < other.lines[0].x < rule.right]
             # Several labels over one rule share its columns out by nearness.
@@ -174,7 +174,7 @@ def _widen_to_underline(cell: GridCell, row: Row, middles: list[float], rules: R
 
 def _same_cell(upper: GridCell, lower: GridCell, rules: Rules) -> bool:
     top, bottom = upper.lines[-1], lower.lines[0]
-    ruled = any(top.y < rule.top < bottom.y and rule.left < top.x < rule.right for rule in rules.level)
+    ruled = any(top.y < rule.top < bottom.y and rule.left < top.x < rule.right for rule in rules.horizontal)
     return (upper.column, upper.column_span) == (lower.column, lower.column_span) and not ruled
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from docbeam.transforms.parse.pdf.geometry import Rect, across, split_at_gaps
-from docbeam.transforms.parse.pdf.lines import joined, text_rows
+from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, x_range
+from docbeam.transforms.parse.pdf.lines import join_runs, text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import BULLET
 
@@ -36,7 +36,7 @@ def split_run(run: Line, cuts_between: Callable[[int], bool]) -> list[Line]:
             right=max(run.word_edges[2 * start : 2 * end]),
             text=" ".join(words[start:end]),
             word_edges=run.word_edges[2 * start : 2 * end],
-            unmarked="",
+            without_marks="",
         )
         for start, end in zip([0, *cuts], [*cuts, len(words)], strict=True)
     ]
@@ -46,8 +46,10 @@ def gap_before(run: Line, word: int) -> tuple[float, float]:
     return run.word_edges[2 * word - 1], run.word_edges[2 * word]
 
 
-def split_at_rules(run: Line, plumb: list[Rect]) -> list[Line]:
-    xs = [rule.left for rule in plumb if run.left < rule.left < run.right and rule.top < run.y < rule.bottom]
+def split_at_rules(run: Line, vertical: list[Rect]) -> list[Line]:
+    xs = [
+        rule.left for rule in vertical if run.left < rule.left < run.right and rule.top < run.y < rule.bottom
+    ]
     if not xs:
         return [run]
     return split_run(
@@ -55,17 +57,17 @@ def split_at_rules(run: Line, plumb: list[Rect]) -> list[Line]:
     )
 
 
-def chunk_rows(runs: Iterable[Line], plumb: list[Rect]) -> list[list[Line]]:
+def chunk_rows(runs: Iterable[Line], vertical: list[Rect]) -> list[list[Line]]:
     rows = []
     for row in text_rows(runs):
         chunks: list[Line] = []
-        for pieces in split_at_gaps(row, across, 0.3 * row[0].size):
-            chunk = joined(pieces)
+        for pieces in split_at_gaps(row, x_range, 0.3 * row[0].size):
+            chunk = join_runs(pieces)
             if chunks and (chunks[-1].text in _CURRENCY or _is_bullet(chunks[-1], chunk)):
-                chunk = joined([chunks.pop(), chunk])
+                chunk = join_runs([chunks.pop(), chunk])
             chunks.append(chunk)
         parts = (
-            part for chunk in chunks for piece in split_at_rules(chunk, plumb) for part in _values(piece)
+            part for chunk in chunks for piece in split_at_rules(chunk, vertical) for part in _values(piece)
         )
         if kept := [part for part in parts if part.text]:
             rows.append(kept)
@@ -114,7 +116,7 @@ def grid_of(box: Rect, filled: list[GridCell], header_rows: int) -> Grid:
         cells.append(GridCell(cell.lines, down.start, along.start, len(down), len(along)))
         owners |= dict.fromkeys(places, cells[-1])
     for cell in cells:
-        cell.lines = [joined(row) for row in text_rows(cell.lines)]
+        cell.lines = [join_runs(row) for row in text_rows(cell.lines)]
     cells += [
         GridCell([], row, column)
         for row in range(len(rows))

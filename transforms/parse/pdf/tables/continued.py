@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Page, Passage
 from docbeam.transforms.parse.pdf.tables.cells import is_number
 
@@ -71,7 +71,7 @@ def _extents(grid: Grid) -> dict[int, tuple[float, float]]:
     boxes: dict[int, Rect] = {}
     for cell in grid.cells:
         if cell.lines and cell.column_span == 1:
-            boxes[cell.column] = around([*cell.lines, boxes.get(cell.column, cell.lines[0])])
+            boxes[cell.column] = bounding_box([*cell.lines, boxes.get(cell.column, cell.lines[0])])
     return {column: (box.left - grid.left, box.right - grid.left) for column, box in boxes.items()}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from docbeam.transforms.parse.pdf.geometry import ByHeight, Rect, across, around, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box, split_at_gaps, x_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, is_number
@@ -16,11 +16,11 @@ _MATH_FONT = re.compile(r"(?i)cmmi|cmsy|cmex|math|msbm|txmi|txsy|mtmi|mtsy")
 _SAME_WIDTH = 8.0  # points
 
 
-def stacks(lattices: list[Rules], runs: list[Line]) -> list[list[Rules]]:
+def rule_stacks(lattices: list[Rules], runs: list[Line]) -> list[list[Rules]]:
     """Lattices and lone rules of one width, one over the other, with rows of cells between them."""
     if not lattices:
         return []
-    by_height = ByHeight(runs)
+    by_height = VerticalIndex(runs)
     found: list[list[Rules]] = []
     open_stacks: list[tuple[Rect, list[Rules]]] = []
     for box, lattice in sorted(
@@ -32,18 +32,20 @@ def stacks(lattices: list[Rules], runs: list[Line]) -> list[list[Rules]]:
             if abs(upper.left - box.left) < _SAME_WIDTH > abs(upper.right - box.right):
                 del open_stacks[index]
                 band = Rect(box.left, upper.bottom, box.right, box.top)
-                both_whole = all(min(len(part.level), len(part.plumb)) > 2 for part in (lattice, stack[-1]))
-                if not both_whole and _joins(band, by_height, bool(lattice.plumb and stack[-1].plumb)):
+                both_whole = all(
+                    min(len(part.horizontal), len(part.vertical)) > 2 for part in (lattice, stack[-1])
+                )
+                if not both_whole and _joins(band, by_height, bool(lattice.vertical and stack[-1].vertical)):
                     stack.append(lattice)
                     open_stacks.append((box, stack))
                 break
         if not open_stacks or open_stacks[-1][0] is not box:
             found.append([lattice])
             open_stacks.append((box, found[-1]))
-    return [stack for stack in found if len(stack) > 1 or stack[0].plumb]
+    return [stack for stack in found if len(stack) > 1 or stack[0].vertical]
 
 
-def _joins(band: Rect, runs: ByHeight[Line], between_grids: bool) -> bool:
+def _joins(band: Rect, runs: VerticalIndex[Line], between_grids: bool) -> bool:
     inside = [run for run in runs.between(band.top, band.bottom) if run.overlap_x(band) > 0]
     if not inside:
         return band.height < (4 if between_grids else 14)
@@ -94,19 +96,19 @@ def _is_row_of(row: list[Line], box: Rect) -> bool:
     return (len(row) > 1 or indented) and not any(_ends_table(run, box) or _is_long(run) for run in row)
 
 
-def rule_less(runs: list[Line]) -> Iterator[Rect]:
+def unruled_regions(runs: list[Line]) -> Iterator[Rect]:
     """Three or more rows, close together, each of three or more short texts or of a label and figures."""
     candidates = _outside_paragraphs([run for run in runs if run.upright])
     plain = [run for row in text_rows(candidates) if _may_be_seed(row) for run in row]
-    seeds = [around(row) for row in chunk_rows(plain, []) if _is_seed(row)]
+    seeds = [bounding_box(row) for row in chunk_rows(plain, []) if _is_seed(row)]
     if len(seeds) < 3:
         return
     size = candidates[len(candidates) // 2].size
-    by_height = ByHeight(runs)
+    by_height = VerticalIndex(runs)
     box, rows = seeds[0], 1
     for seed in (*seeds[1:], None):
         if seed and _goes_on(box, seed, by_height, size):
-            box, rows = around([box, seed]), rows + 1
+            box, rows = bounding_box([box, seed]), rows + 1
             continue
         if rows >= 3:
             yield with_rows_beyond(box, runs)
@@ -125,14 +127,14 @@ def math_share(runs: list[Line]) -> float:
 
 
 def _is_seed(row: list[Line]) -> bool:
-    wide_gaps = len(split_at_gaps(row, across, 1.3 * row[0].size)) - 1
+    wide_gaps = len(split_at_gaps(row, x_range, 1.3 * row[0].size)) - 1
     return wide_gaps > 1 or (is_number(row[-1].text) and (wide_gaps > 0 or len(row) > 2))
 
 
-def _goes_on(box: Rect, seed: Rect, runs: ByHeight[Line], size: float) -> bool:
+def _goes_on(box: Rect, seed: Rect, runs: VerticalIndex[Line], size: float) -> bool:
     if seed.top - box.bottom > 4 * size or seed.overlap_x(box) < 0.5 * min(seed.width, box.width):
         return False
-    both = around([box, seed])
+    both = bounding_box([box, seed])
     between = [run for run in runs.between(box.bottom, seed.top) if run.overlap_x(both) > 0]
     return not any(
         caption_type(run.text) or _NOT_A_ROW.match(run.text) or run.width > 0.7 * both.width

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from docbeam.transforms.parse.pdf.geometry import Rect, across, around, down, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
 from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
@@ -28,7 +28,7 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
         for step in range(cell.row_span):
             cells |= {(row + step, column + along): cell for along in range(cell.column_span)}
     for run in runs:
-        for part in split_at_rules(run, lattice.plumb):
+        for part in split_at_rules(run, lattice.vertical):
             row, column = bisect_right(ys, part.y) - 1, bisect_right(xs, part.x) - 1
             row, column = max(row, 0), max(column, 0)
             cells.setdefault((row, column), GridCell([], row, column)).lines.append(part)
@@ -45,7 +45,7 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
 
 def _divided(cell: GridCell) -> list[GridCell]:
     """A cell over several columns, with labels far apart in it, only lacks the rules between them."""
-    labels = split_at_gaps(cell.lines, across, 2 * cell.lines[0].size)
+    labels = split_at_gaps(cell.lines, x_range, 2 * cell.lines[0].size)
     span, uneven = divmod(cell.column_span, len(labels))
     if uneven or any(len(label[0].text) < 2 for label in labels):  # a Korean label may be spaced out
         return [cell]
@@ -58,10 +58,10 @@ def _divided(cell: GridCell) -> list[GridCell]:
 def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
     """A frame often takes in the caption and the notes, as rows that no upright rule divides."""
     box = lattice.box
-    inner = [rule for rule in lattice.plumb if box.left + 2 * SNAP < rule.left < box.right - 2 * SNAP]
+    inner = [rule for rule in lattice.vertical if box.left + 2 * SNAP < rule.left < box.right - 2 * SNAP]
     if not inner:
         return lattice
-    body = around(inner)
+    body = bounding_box(inner)
     above = [run for run in runs if run.y < body.top]
     below = [run for run in runs if run.y > body.bottom]
     is_title = any(caption_type(run.text) for run in above) or sum(len(run.text) for run in above) > 150
@@ -69,7 +69,8 @@ def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
     top, bottom = body.top if is_title else box.top, body.bottom if is_notes else box.bottom
     kept = lattice.within(Rect(box.left, top, box.right, bottom))
     return Rules(
-        kept.level, [Rect(r.left, max(r.top, top), r.right, min(r.bottom, bottom)) for r in kept.plumb]
+        kept.horizontal,
+        [Rect(r.left, max(r.top, top), r.right, min(r.bottom, bottom)) for r in kept.vertical],
     )
 
 
@@ -94,7 +95,7 @@ def _has_spaced_rows(grid: Grid) -> bool:
         label, *others = cells
         if label.row >= grid.header_rows and label.lines and label.row_span == 1:
             lines = label.lines + [line for cell in others for line in cell.lines]
-            parts = split_at_gaps(lines, down, 0.8 * lines[0].size)
+            parts = split_at_gaps(lines, y_range, 0.8 * lines[0].size)
             spaced += sum(0 < sum(line in label.lines for line in part) < len(part) for part in parts) > 1
     return 2 * spaced > grid.cells[-1].row
 
@@ -109,20 +110,20 @@ def _cell_boxes(lattice: Rules) -> list[Rect]:
 
     left, top, right, bottom = lattice.box.edges
     # Closing the outline gives an open-sided table its outer cells.
-    level = [*lattice.level, Rect(left, top, right, top), Rect(left, bottom, right, bottom)]
-    plumb = [*lattice.plumb, Rect(left, top, left, bottom), Rect(right, top, right, bottom)]
+    horizontal = [*lattice.horizontal, Rect(left, top, right, top), Rect(left, bottom, right, bottom)]
+    vertical = [*lattice.vertical, Rect(left, top, left, bottom), Rect(right, top, right, bottom)]
     edges: list[dict[str, Any]] = []
-    for group in split_at_gaps(level, lambda rule: (rule.top, rule.top), SNAP):
+    for group in split_at_gaps(horizontal, lambda rule: (rule.top, rule.top), SNAP):
         for parts in split_at_gaps(group, lambda rule: (rule.left, rule.right), SNAP):
-            span, y = around(parts), group[0].top
+            span, y = bounding_box(parts), group[0].top
             edges.append({"orientation": "h", "x0": span.left, "x1": span.right, "top": y, "bottom": y})
     if len(edges) < 2:
         return [lattice.box]
     # No cell crosses a rule of the full width, so the finder gets the bands between those one at a time.
     cuts = [edge["top"] for edge in edges if edge["x0"] <= left and edge["x1"] >= right]
-    for group in split_at_gaps(plumb, lambda rule: (rule.left, rule.left), SNAP):
+    for group in split_at_gaps(vertical, lambda rule: (rule.left, rule.left), SNAP):
         for parts in split_at_gaps(group, lambda rule: (rule.top, rule.bottom), SNAP):
-            span, x = around(parts), group[0].left
+            span, x = bounding_box(parts), group[0].left
             edges.append({"orientation": "v", "x0": x, "x1": x, "top": span.top, "bottom": span.bottom})
     crossings = edges_to_intersections(edges, 1.5 * SNAP, 1.5 * SNAP)
     bands: dict[int, dict[Any, Any]] = defaultdict(dict)

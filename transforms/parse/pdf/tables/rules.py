@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from docbeam.transforms.parse.pdf.geometry import Rect, around, clusters
-from docbeam.transforms.parse.pdf.ink import WHITE
+from docbeam.transforms.parse.pdf.content import WHITE
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, clusters
 from docbeam.transforms.parse.pdf.model import Shape
 
 SNAP = 3.0  # points; lines nearer than this meet
@@ -12,18 +12,18 @@ _MOST = 1500  # a page with more rules or fills than this is a map or a plan
 
 
 class Rules(Struct):
-    level: list[Rect]
-    plumb: list[Rect]
+    horizontal: list[Rect]
+    vertical: list[Rect]
 
     def within(self, box: Rect) -> "Rules":
         return Rules(
-            [rule for rule in self.level if rule.overlap_y(box) > -SNAP and rule.overlap_x(box) > SNAP],
-            [rule for rule in self.plumb if rule.overlap_x(box) > -SNAP and rule.overlap_y(box) > SNAP],
+            [rule for rule in self.horizontal if rule.overlap_y(box) > -SNAP and rule.overlap_x(box) > SNAP],
+            [rule for rule in self.vertical if rule.overlap_x(box) > -SNAP and rule.overlap_y(box) > SNAP],
         )
 
     @property
     def box(self) -> Rect:
-        return around(self.level + self.plumb)
+        return bounding_box(self.horizontal + self.vertical)
 
 
 def read_rules(shapes: list[Shape]) -> Rules:
@@ -32,55 +32,64 @@ def read_rules(shapes: list[Shape]) -> Rules:
     strokes: list[Rect] = [
         shape
         for shape in shapes
-        if shape.kind == "rule" and (shape.colour != WHITE or any(fill.holds(shape, SNAP) for fill in fills))
+        if shape.kind == "rule"
+        and (shape.colour != WHITE or any(fill.contains_centre(shape, SNAP) for fill in fills))
     ]
     rules = _merged(strokes)
     if not fills:
         return rules
-    grids = [lattice.box for lattice in lattices(rules) if len(lattice.level) > 2 and len(lattice.plumb) > 2]
-    edges = _colour_edges([fill for fill in fills if not any(grid.holds(fill) for grid in grids)])
+    grids = [
+        lattice.box
+        for lattice in lattices(rules)
+        if len(lattice.horizontal) > 2 and len(lattice.vertical) > 2
+    ]
+    edges = _colour_edges([fill for fill in fills if not any(grid.contains_centre(fill) for grid in grids)])
     return _merged(strokes + edges) if edges else rules
 
 
 def lattices(rules: Rules) -> list[Rules]:
-    """Groups of rules that cross. A level rule that meets no other is a group of one."""
-    if not rules.level:
+    """Groups of rules that cross. A horizontal rule that meets no other is a group of one."""
+    if not rules.horizontal:
         return []
-    level = np.array([rule.edges for rule in rules.level])[:, None]
-    plumb = np.array([rule.edges for rule in rules.plumb]).reshape(1, -1, 4)
-    meets = ((level[..., :2] <= plumb[..., 2:] + SNAP) & (plumb[..., :2] <= level[..., 2:] + SNAP)).all(
-        axis=2
-    )
+    horizontal = np.array([rule.edges for rule in rules.horizontal])[:, None]
+    vertical = np.array([rule.edges for rule in rules.vertical]).reshape(1, -1, 4)
+    meets = (
+        (horizontal[..., :2] <= vertical[..., 2:] + SNAP) & (vertical[..., :2] <= horizontal[..., 2:] + SNAP)
+    ).all(axis=2)
     crossed = meets.any(axis=1)
-    found = [Rules([rules.level[index]], []) for index in np.flatnonzero(~crossed)]
+    found = [Rules([rules.horizontal[index]], []) for index in np.flatnonzero(~crossed)]
     while crossed.any():
         members = np.arange(len(crossed)) == crossed.argmax()
         while (grown := meets[:, meets[members].any(axis=0)].any(axis=1)).sum() > members.sum():
             members = grown
         uprights = np.flatnonzero(meets[members].any(axis=0))
         found.append(
-            Rules([rules.level[i] for i in np.flatnonzero(members)], [rules.plumb[i] for i in uprights])
+            Rules(
+                [rules.horizontal[i] for i in np.flatnonzero(members)], [rules.vertical[i] for i in uprights]
+            )
         )
         crossed &= ~members
     return found
 
 
 def _merged(strokes: list[Rect]) -> Rules:
-    level = map(around, clusters([rule for rule in strokes if rule.width > rule.height], SNAP - 0.5))
-    plumb = map(around, clusters([rule for rule in strokes if rule.width < rule.height], SNAP - 0.5))
+    horizontal = map(
+        bounding_box, clusters([rule for rule in strokes if rule.width > rule.height], SNAP - 0.5)
+    )
+    vertical = map(bounding_box, clusters([rule for rule in strokes if rule.width < rule.height], SNAP - 0.5))
     rules = Rules(
         [
             Rect(rule.left, rule.y, rule.right, rule.y)
-            for rule in level
+            for rule in horizontal
             if rule.height < 2 * SNAP and rule.width > 12
         ],
         [
             Rect(rule.x, rule.top, rule.x, rule.bottom)
-            for rule in plumb
+            for rule in vertical
             if rule.width < 2 * SNAP and rule.height > 7
         ],
     )
-    return rules if len(rules.level) + len(rules.plumb) <= _MOST else Rules([], [])
+    return rules if len(rules.horizontal) + len(rules.vertical) <= _MOST else Rules([], [])
 
 
 def _colour_edges(fills: list[Shape]) -> list[Rect]:

@@ -17,7 +17,7 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 WHITE = 0xFFFFFF
-THIN = 3.5  # points; a rectangle no thicker than this is a rule
+MAX_RULE_THICKNESS = 3.5  # points; a rectangle no thicker than this is a rule
 
 _BOLD = re.compile(
     r"(?i:bold|black|heavy|demi|medi(?!um)|cmbx|cmb\d|cmssbx|sfbx|sfsx|gtre|hdlm|mjre)"
@@ -40,10 +40,10 @@ class Spans(Struct):
     sizes: Floats
     origins: Floats  # (x, y) of a point on the baseline
     angles: Floats  # degrees anticlockwise
-    thickened: Flags  # stroked or overprinted, to look bold
+    fake_bold: Flags  # stroked or overprinted, to look bold
 
 
-class Ink(Struct):
+class PageContent(Struct):
     """Glyphs are in content order, an array entry each, with the spaces between them."""
 
     width: float
@@ -63,11 +63,11 @@ class Ink(Struct):
         return int(np.count_nonzero((self.codes > ord(" ")) & (self.codes != 0x3000) & ~self.unmapped))
 
 
-def no_ink() -> Ink:
+def unreadable_content() -> PageContent:
     """Stands for a page that cannot be opened, at the size of A4."""
     numbers, flags = np.zeros(0, np.int64), np.zeros(0, bool)
     spans = Spans([], numbers, np.zeros(0), np.zeros((0, 2)), np.zeros(0), flags)
-    return Ink(595, 842, 0, numbers, np.zeros((0, 4)), numbers, flags, spans, [], incomplete=True)
+    return PageContent(595, 842, 0, numbers, np.zeros((0, 4)), numbers, flags, spans, [], incomplete=True)
 
 
 @lru_cache(maxsize=1024)
@@ -80,7 +80,7 @@ def outline_shapes(points: Sequence[Point], stroked: bool, fill: int | None) -> 
     """The shapes of one subpath of straight segments."""
     xs, ys = zip(*points, strict=True)
     box = Rect(min(xs), min(ys), max(xs), max(ys))
-    if min(box.width, box.height) <= THIN:
+    if min(box.width, box.height) <= MAX_RULE_THICKNESS:
         yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
         return
     sides = [

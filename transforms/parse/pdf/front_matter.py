@@ -98,7 +98,9 @@ def read_front_matter(pages: list[Page], front: Page, joiner: Joiner, body_size:
             title = None
         elif title and passage.kind != "figure":
             for style, lines in groupby(passage.all_lines, _style):
-                byline.append(BylinePart([(line.unmarked or line.text)[:_LONGEST] for line in lines], style))
+                byline.append(
+                    BylinePart([(line.without_marks or line.text)[:_LONGEST] for line in lines], style)
+                )
         if passage.lines and not passage.role and passage.kind != "heading":
             is_foot = passage.top > 0.8 * front.height and passage.size < 0.96 * body_size
             if is_foot or (

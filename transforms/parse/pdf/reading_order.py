@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from docbeam.transforms.parse.pdf.geometry import around, down, split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import bounding_box, split_at_gaps, y_range
 from docbeam.transforms.parse.pdf.model import Passage
 
 Span = tuple[float, float]
@@ -33,7 +33,7 @@ def _columns(passages: list[Passage]) -> list[list[Passage]]:
     kept = [columns[0].copy()]
     for left, right in pairwise(columns):
         # Labels beside their values, and numbers beside their equations, are read across.
-        is_abreast = around(left).overlap_y(around(right)) > 0
+        is_abreast = bounding_box(left).overlap_y(bounding_box(right)) > 0
         if is_abreast and ((_is_column(left) and _is_column(right)) or _drawn_in_turn(left, right)):
             kept.append(right.copy())
         else:
@@ -55,7 +55,7 @@ def _drawn_in_turn(left: list[Passage], right: list[Passage]) -> bool:
 
 def _bands(passages: list[Passage]) -> list[list[Passage]]:
     """Strips from the top down. Those that share a gutter stay together, so that columns are read whole."""
-    strips = split_at_gaps(passages, down, -1)
+    strips = split_at_gaps(passages, y_range, -1)
     bands: list[list[Passage]] = []
     columns: list[Span] = []  # of the last band
     for strip in strips:
