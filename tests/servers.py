@@ -71,7 +71,7 @@ class Server:
 
     def install(self):
         CACHE.mkdir(mode=0o755, parents=True, exist_ok=True)
-        _require_own_cache()
+        require_own_cache()
         with FileLock(CACHE / "lock"):
             if not (self.home / "installed").exists():
                 shutil.rmtree(self.home, ignore_errors=True)
@@ -83,7 +83,7 @@ class Server:
     def require(self):
         if not (self.home / "installed").exists():
             raise Missing(f"{self.name} is not installed: run `python -m tests.servers install`")
-        _require_own_cache()
+        require_own_cache()
 
     def prepare(self):
         pass
@@ -268,7 +268,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def _require_own_cache():
+def require_own_cache():
     if CACHE.stat().st_uid != os.getuid():
         raise Missing(f"{CACHE} belongs to another user: set DOCBEAM_TEST_SERVERS to a folder of yours")
 
