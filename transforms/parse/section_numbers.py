@@ -18,6 +18,12 @@ _NUMBER = re.compile(
     rf"|(?P<korean>[{_KOREAN_LETTERS}])\.\s*"
     r"|\(?(?P<bracketed>\d{1,2})\)\s)\s*"
 )
+ADDENDA = re.compile(r"부 ?칙(?:\s|<|$)")  # of a statute, on a par with its chapters
+ARTICLE = re.compile(r"제 ?\d+ ?조(?:의\d+)? ?\((?:[^()\n]|\([^()\n]*\)){1,100}\)")
+USUAL_HEADING = re.compile(
+    r"(?i)introduction|background|relatedwork|(?:materialsand)?methods?|results(?:anddiscussion)?|discussion"
+    r"|conclusions?|references|bibliography|acknowledge?ments?|서론|연구방법|연구결과|고찰|결론|참고문헌|감사의글"
+)
 
 
 class SectionNumber(Struct, frozen=True):

@@ -22,7 +22,7 @@ def assets_of(items: Sequence[BlockItem], pictures_dir: Path | None) -> list[Ass
     for index, item in enumerate(items):
         if not item.type:
             continue
-        caption = items[captions[index]].block if index in captions else None
+        caption = items[captions[index]].block if index in captions else item.caption
         kind = "chart" if item.picture and caption and _names_chart(caption.text) else item.type
         counts[kind] += 1
         item.block.asset = asset_id = f"{kind}_{counts[kind]}"
@@ -34,7 +34,8 @@ def assets_of(items: Sequence[BlockItem], pictures_dir: Path | None) -> list[Ass
                 save_picture(png, pictures_dir / path)
             saved[item.picture] = path if png else None
         image_path = saved.get(item.picture) if item.picture else None
-        assets.append(Asset(asset_id, kind, None, caption.text if caption else None, image_path=image_path))
+        caption_text = caption.text if caption else None
+        assets.append(Asset(asset_id, kind, item.page_no, caption_text, image_path=image_path))
     return assets
 
 
@@ -44,7 +45,12 @@ def _names_chart(caption: str) -> bool:
 
 def _captions(items: Sequence[BlockItem]) -> dict[int, int]:
     """For the position of a figure or a table, that of its caption."""
-    choices = {index: _sides(items, index) for index, item in enumerate(items) if _may_be_caption(item)}
+    tied = {id(item.caption) for item in items if item.caption}
+    choices = {
+        index: _sides(items, index)
+        for index, item in enumerate(items)
+        if _may_be_caption(item) and id(item.block) not in tied
+    }
     # Between two tables a caption goes the way that the document's other captions of tables go.
     habit: Counter[tuple[bool, int]] = Counter({(True, _BELOW): 1, (False, _ABOVE): 1})
     for index, sides in choices.items():
@@ -67,6 +73,10 @@ def _may_be_caption(item: BlockItem) -> bool:
 
 def _sides(items: Sequence[BlockItem], index: int) -> list[int]:
     """Where a caption has a figure or a table next to it; of the sort that it names, if there is a choice."""
-    sides = [side for side in (_ABOVE, _BELOW) if 0 <= index + side < len(items) and items[index + side].type]
+    beside = {side: items[index + side] for side in (_ABOVE, _BELOW) if 0 <= index + side < len(items)}
+    page_no = items[index].page_no
+    sides = [
+        side for side, item in beside.items() if item.type and not item.caption and item.page_no == page_no
+    ]
     names_table = caption_type(items[index].block.text) == "table"
     return [side for side in sides if (items[index + side].type == "table") == names_table] or sides

@@ -17,3 +17,5 @@ class BlockItem:
     in_sequence: bool = False  # numbered by a SEQ field, as captions are in any language
     type: AssetType | None = None
     picture: Picture | None = None
+    caption: DraftBlock | None = None  # where the file itself ties one to this figure or table
+    page_no: int | None = None

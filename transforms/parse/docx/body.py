@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from docbeam.schemas.settings import Limits
+from docbeam.transforms.parse.blocks.budget import TextBudget
 from docbeam.transforms.parse.blocks.items import BlockItem
 from docbeam.transforms.parse.blocks.numerals import spell
 from docbeam.transforms.parse.blocks.tables import flat_text, is_sparse
@@ -16,8 +17,7 @@ from docbeam.transforms.parse.docx.numbering import BULLET, Numbering
 from docbeam.transforms.parse.docx.runs import TEXT_TAGS, has_sequence_field, is_bold, text_of
 from docbeam.transforms.parse.docx.styles import BODY_OUTLINE, Look, Styles
 from docbeam.transforms.parse.docx.tables import layout_cells, read_table
-from docbeam.transforms.parse.draft import WRAP, DraftBlock
-from docbeam.transforms.parse.formats import too_much_text
+from docbeam.transforms.parse.draft import DraftBlock
 from docbeam.transforms.parse.office import graphics
 from docbeam.transforms.parse.office.markup import VML, A, Element, R
 from docbeam.transforms.parse.office.package import Package
@@ -58,7 +58,7 @@ class Body:
         self._styles = Styles(package.sibling("styles"))
         self._numbering = Numbering(package.sibling("numbering"), self._styles)
         self._part = package.main  # the one whose relationships apply to what is being read
-        self._characters = 0
+        self._budget = TextBudget(limits)
         self._note_counts: Counter[str] = Counter()
         self._markers: dict[tuple[str, str | None], str] = {}
         self._cited: deque[tuple[str, str, Element]] = deque()
@@ -130,7 +130,7 @@ class Body:
             prefix = label.text if label and (label.text != BULLET or block.kind == "list_item") else ""
             if block.kind == "heading":
                 text = " ".join(text.split())
-            block.text = self._counted(f"{prefix} {text}".lstrip())
+            block.text = self._budget.take(f"{prefix} {text}".lstrip())
             bold = line.bold and line.bold + len(block.text) - len(text)
             items.append(Item(block, look, bold, in_sequence=line.in_sequence))
         for element in line.anchored:
@@ -150,10 +150,10 @@ class Body:
             return [Item(DraftBlock("figure", ""), type="figure", picture=(package, part))] if part else []
         if tag == graphics.CHART:
             text = graphics.chart_text(package, self._part, element)
-            return [Item(DraftBlock("figure", self._counted(text)), type="chart")]
+            return [Item(DraftBlock("figure", self._budget.take(text)), type="chart")]
         if tag == graphics.SMART_ART:
             text = graphics.smart_art_text(package, self._part, element)
-            return [Item(DraftBlock("figure", self._counted(text)), type="figure")]
+            return [Item(DraftBlock("figure", self._budget.take(text)), type="figure")]
         word_art = element.get("string") or "".join(text.text or "" for text in element.iter(A + "t"))
         return self._prose([word_art])
 
@@ -200,13 +200,13 @@ class Body:
             return self._prose(imported_lines(part, data))
         package = Package(zipfile.ZipFile(io.BytesIO(data)), self._limits, WORD_FILE)
         body = Body(package, self._limits, is_imported=True)
-        body._characters = self._characters
-        items = list(body.items())
-        self._characters = body._characters
-        return items
+        body._budget = self._budget
+        return list(body.items())
 
     def _prose(self, lines: list[str]) -> list[Item]:
-        return [Item(DraftBlock("paragraph", self._counted(line.strip()))) for line in lines if line.strip()]
+        return [
+            Item(DraftBlock("paragraph", self._budget.take(line.strip()))) for line in lines if line.strip()
+        ]
 
     def _cite(self, reference: Element) -> str:
         kind = _NOTES[reference.tag]
@@ -219,12 +219,6 @@ class Body:
                 self._markers[key] = f"[{spell(self._note_counts[kind], numerals)}]"
             self._cited.append((self._markers[key], *self._notes[key]))
         return self._markers.get(key, "")
-
-    def _counted(self, text: str) -> str:
-        self._characters += len(text)
-        if self._characters > self._limits.characters:
-            raise too_much_text(self._limits)
-        return text.replace(WRAP, "\ufffd")
 
 
 def _runs_on(properties: Element | None) -> bool:

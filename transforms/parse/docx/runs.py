@@ -1,8 +1,8 @@
 """The text that the pieces of a paragraph show."""
 
 from contextlib import suppress
-from string import ascii_letters
 
+from docbeam.transforms.parse.blocks.symbols import SYMBOL_FONTS
 from docbeam.transforms.parse.docx.equations import equation_text
 from docbeam.transforms.parse.docx.markup import M, W, child, content, is_on, value
 from docbeam.transforms.parse.office.markup import Element, number
@@ -10,17 +10,6 @@ from docbeam.transforms.parse.office.markup import Element, number
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 # A field's code is `instrText`, which is not among these; its last result is ordinary text.
 TEXT_TAGS = {*_CHARACTERS, W + "t", W + "sym", W + "ruby", W + "checkBox", W + "ddList", M + "oMath"}
-
-_GREEK = "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ"
-_SYMBOL_FONTS = {
-    "Symbol": {
-        **{ord(sign): sign for sign in "!#%&()+,-./0123456789:;<=>?[]_{|}"},
-        **dict(zip(ascii_letters.encode(), _GREEK, strict=True)),
-        **dict(zip(b"\xa2\xa3\xa5\xab\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb6", "′≤∞↔←↑→↓°±≥×∂", strict=True)),
-        **dict(zip(b"\xb7\xb8\xb9\xba\xbb\xce\xd2\xd3\xd4\xd6\xde\xe5\xf2", "•÷≠≡≈∈®©™√⇒∑∫", strict=True)),
-    },
-    "Wingdings": dict(zip(b"\x6c\x6e\x6f\xa7\xa8\xdf\xe0\xfb\xfc\xfd\xfe", "●■□▪☐←→✗✓☒☑", strict=True)),
-}
 
 
 def text_of(element: Element, before: str) -> str:
@@ -77,5 +66,5 @@ def _symbol(element: Element) -> str:
         code = int(element.get(W + "char") or "", 16)
         if code > 0xFF and not 0xE000 <= code <= 0xF8FF:
             return chr(code)
-        return _SYMBOL_FONTS.get(element.get(W + "font") or "", {}).get(code & 0xFF, " ")
+        return SYMBOL_FONTS.get(element.get(W + "font") or "", {}).get(code & 0xFF, " ")
     return " "

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from docbeam.transforms.parse.blocks.segments import split_at_headings
 from docbeam.transforms.parse.docx.body import Item
 from docbeam.transforms.parse.draft import DraftBlock, DraftSegment
-from docbeam.transforms.parse.section_numbers import section_number
+from docbeam.transforms.parse.section_numbers import ADDENDA, ARTICLE, USUAL_HEADING, section_number
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL
 
 Rank = tuple[int, int]  # the place of a heading's kind of number in `_SCHEMES`, and how many parts it has
@@ -15,12 +16,6 @@ _LONGEST_PLAIN_TITLE = 200
 # From the outermost kind of numbering to the innermost.
 _SCHEMES = ("편 부 part", "장 chapter appendix annex", "절 section", "관", "roman", "decimal", "korean")
 _DEPTHS = {scheme: depth for depth, schemes in enumerate(_SCHEMES) for scheme in schemes.split()}
-_ADDENDA = re.compile(r"부 ?칙(?:\s|<|$)")  # of a statute, on a par with its chapters
-_ARTICLE = re.compile(r"제 ?\d+ ?조(?:의\d+)? ?\((?:[^()\n]|\([^()\n]*\)){1,100}\)")
-_UNNUMBERED = re.compile(
-    r"(?i)introduction|background|relatedwork|(?:materialsand)?methods?|results(?:anddiscussion)?|discussion"
-    r"|conclusions?|references|bibliography|acknowledge?ments?|서론|연구방법|연구결과|고찰|결론|참고문헌|감사의글"
-)
 _NO_HEADING = re.compile(r"\n|\.$|(?:\t|[.·…]{3}) ?\d+$")  # a sentence, or a line of the contents
 _AMENDMENT = re.compile(r"<[^<>]*>$")
 _FRONT_BLOCKS = 40
@@ -32,17 +27,7 @@ def segments_of(items: list[Item]) -> list[DraftSegment]:
         items = _with_plain_headings(items)
     _find_plain_title(items)
     _mark_abstract(items)
-    segments = [DraftSegment([])]
-    has_text, previous = False, None
-    for item in items:
-        block = item.block
-        if block.kind == "heading" and has_text:
-            segments.append(DraftSegment([]))
-        if block.kind == previous == "list_item":
-            block.gap = "\n"
-        segments[-1].blocks.append(block)
-        has_text, previous = has_text or bool(block.text or block.table), block.kind
-    return segments
+    return split_at_headings(item.block for item in items)
 
 
 def _opens_section(block: DraftBlock) -> bool:
@@ -78,7 +63,7 @@ def _with_plain_headings(items: list[Item]) -> list[Item]:
     for item in items:
         block = item.block
         if block.kind in ("paragraph", "list_item") and item.bold and item.look.purpose == "body":
-            article = _ARTICLE.match(block.text)
+            article = ARTICLE.match(block.text)
             if article and item.bold >= article.end():
                 # An article's name is set on the first line of its text.
                 rest = block.text[article.end() :]
@@ -103,9 +88,9 @@ def _ranks(item: Item) -> Iterator[Rank | None]:
     if len(text) > _LONGEST_PLAIN_HEADING or _NO_HEADING.search(text):
         return
     if item.bold >= len(_AMENDMENT.sub("", text).strip()):
-        if _UNNUMBERED.fullmatch("".join(text.split())):
+        if USUAL_HEADING.fullmatch("".join(text.split())):
             yield None
-        elif _ADDENDA.match(text):
+        elif ADDENDA.match(text):
             yield _DEPTHS["장"], 1
         elif (number := section_number(text)) and number.scheme in _DEPTHS:
             yield _DEPTHS[number.scheme], len(number.path)
