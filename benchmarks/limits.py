@@ -27,8 +27,9 @@ import pypdfium2
 from benchmarks.measure import docbeam
 from docbeam.schemas.settings import MEGABYTE, Limits, Settings
 from docbeam.transforms.chunk import chunk_document
+from docbeam.transforms.parse import read_draft
 from docbeam.transforms.parse.assemble import assemble
-from docbeam.transforms.parse.formats import read_draft
+from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.markdown import to_markdown
 from tests.parse import docx_builder as word
 from tests.parse.large_files import LARGE_FILES, docx, text
@@ -137,7 +138,7 @@ def is_refused(path: Path) -> bool:
 def cost(path: Path) -> tuple[float, float]:
     """CPU seconds and megabytes, for what `docbeam parse --json` does with a file."""
     settings, before = Settings(), resource.getrusage(resource.RUSAGE_SELF)
-    draft = read_draft(path, path.name, None, settings.parse, settings.limits, None)
+    draft = read_draft(Formats().choose(path.name), path, settings.parse, settings.limits, None)
     document = assemble(draft, path.name, None)
     msgspec.json.encode([document, chunk_document(document, settings.chunk), to_markdown(document)])
     after = resource.getrusage(resource.RUSAGE_SELF)

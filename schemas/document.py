@@ -102,6 +102,13 @@ class Metadata(Struct):
     origins: dict[str, str] = {}
 
 
+class ParseWarning(Struct, frozen=True):
+    """Something that a reader left out or could not read. Reports show it."""
+
+    code: str
+    message: str
+
+
 class ParsedDocument(Struct, frozen=True):
     media_type: str
     text: str
@@ -110,6 +117,7 @@ class ParsedDocument(Struct, frozen=True):
     assets: list[Asset] = []
     unread_pages: list[int] = []  # pages that show something, but have no usable text
     format: int = DOCUMENT_FORMAT
+    warnings: list[ParseWarning] = []
 
 
 class Chunk(Struct, frozen=True):

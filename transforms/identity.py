@@ -13,16 +13,10 @@ from docbeam.schemas.settings import Settings
 from docbeam.schemas.text import canonical, file_name
 from docbeam.transforms.chunk import CHUNKER_VERSION
 from docbeam.transforms.enrich import ENRICHMENT_VERSION, optional_stages
-from docbeam.transforms.parse import PARSER_VERSION
+from docbeam.transforms.parse.formats import Formats
 
 _MAX_ID_BYTES = 200
 _OCR = ("ocr", "ocr_languages")
-# Settings that a format's parser never reads, so that changing them redoes no file of that format.
-_IGNORED = {
-    "pdf": ("encoding",),
-    "docx": ("encoding", "pdf_parser", *_OCR),
-    **dict.fromkeys(["txt", "md", "markdown"], ("pdf_parser", *_OCR)),
-}
 
 
 def document_id(source: str, root: str | None) -> str:
@@ -52,13 +46,15 @@ def parse_fingerprint(ref: DocumentRef, settings: Settings, *without: PageReader
     if "upstage" in without and parse.pdf_parser == "upstage":
         parse = replace(parse, pdf_parser="pdfium")
     name = file_name(ref.source)  # it picks the parser, and metadata is read from it
-    ignored = _IGNORED.get(name.rpartition(".")[2].lower(), ()) + (
-        () if parse.ocr and "ocr" not in without else _OCR
-    )
-    used = {key: value for key, value in asdict(parse).items() if key not in ignored}
+    formats = Formats()
+    named, chosen = formats.by_name(name), formats.find(name, ref.content_type)
+    keys = set(named.settings if named else asdict(parse))
+    if not parse.ocr or "ocr" in without:
+        keys -= set(_OCR)
+    used = {key: getattr(parse, key) for key in keys}
     if used.get("pdf_parser") == "upstage":
         used["model"] = settings.upstage.model
-    return fingerprint(PARSER_VERSION, used, name, ref.content_type)
+    return fingerprint(chosen.version if chosen else 0, used, name, ref.content_type)
 
 
 def result_fingerprint(ref: DocumentRef, parsed_as: str, settings: Settings, model: ModelIdentity) -> str:

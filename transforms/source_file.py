@@ -13,7 +13,7 @@ from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import Limits
 from docbeam.schemas.text import file_name
 from docbeam.transforms.parse import LocalFile
-from docbeam.transforms.parse.formats import check_size, missing
+from docbeam.transforms.parse.errors import check_size, missing
 
 
 class SourceFile(ExitStack):

@@ -12,13 +12,14 @@ from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.text import canonical, file_name
 from docbeam.transforms.identity import document_id
 from docbeam.transforms.manifest import read_manifest
-from docbeam.transforms.parse.formats import MEDIA_TYPES
+from docbeam.transforms.parse.formats import Formats
 
 # The names of the counts that a listing keeps.
 PASSED_OVER = "passed_over:"
 LISTED = "listed:"
 UNLISTED_FOLDERS = "unlisted_folders"
 
+_SUFFIXES = Formats().by_suffix
 _WILDCARD = re.compile(r"[*?\[]")
 _HIDDEN = (".", "~$", "__MACOSX")
 
@@ -48,7 +49,7 @@ def as_source(text: str) -> Source:
                 return source
             if re.search(r"[*?]", source.pattern):
                 raise UsageError(f"No document matches {text}.")
-    if _suffix(location) in MEDIA_TYPES:
+    if _suffix(location) in _SUFFIXES:
         return Source("file", location)  # and so a SOURCE_MISSING, which need not stop the others
     raise UsageError(f"There is no file or folder at {text}.")
 
@@ -114,7 +115,7 @@ def _reason_to_pass(source: Source, location: str) -> str | None:
     if any(part.startswith(_HIDDEN) for part in parts):
         return "hidden"
     suffix = _suffix(location)
-    if suffix in MEDIA_TYPES:
+    if suffix in _SUFFIXES:
         return None
     return suffix if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix) else "other"
 

@@ -36,9 +36,11 @@ def _parse(options: Options) -> int:
         elif parsed.document:
             if pages := parsed.document.unread_pages:
                 say(f"PAGES_UNREAD {parsed.source}: These pages have no usable text: {page_ranges(pages)}.")
+            for warning in parsed.document.warnings:
+                say(f"{warning.code} {parsed.source}: {warning.message}")
             show(str(parsed.folder or "\n" * (found > 1) + to_markdown(parsed.document).rstrip("\n")))
     if not found:
-        say("docbeam: No PDF, DOCX, TXT or Markdown file was found there.")
+        say("docbeam: No file of a supported format was found there.")
     return status
 
 

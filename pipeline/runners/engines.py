@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Protocol
 
 from docbeam.backends.models.embedding import load_embedder, load_in_background
 from docbeam.pipeline.runners import runner_of
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import MEGABYTE
-from docbeam.transforms.parse.formats import import_readers
+from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.parse.formats.base import load_readers
 from docbeam.transforms.sandbox import run_isolated
 from docbeam.transforms.worker import Worker
 
@@ -61,9 +61,9 @@ class LocalEngine:
         What fails here fails again where it is needed, and is reported there.
         """
         settings, pool = self._worker.run.settings, self._worker.pool
-        suffixes = {Path(ref.source).suffix for ref in wave}
+        formats = set(filter(None, map(Formats().by_name, (ref.source for ref in wave))))
         for _ in range(min(len(wave), settings.cores)):
-            pool.submit(run_isolated, settings.limits, import_readers, suffixes)
+            pool.submit(run_isolated, settings.limits, load_readers, formats)
         load_in_background(settings.embed)
 
     def run(self, wave: list[DocumentRef]) -> None:

@@ -17,7 +17,8 @@ from docbeam.schemas.errors import DocumentError, ErrorCode, UsageError
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.text import canonical
 from docbeam.transforms import identity
-from docbeam.transforms.parse.formats import check_content, check_size, media_type_of
+from docbeam.transforms.parse.errors import check_size
+from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.page_picture import draw_page
 from docbeam.transforms.sandbox import run_isolated
 from docbeam.transforms.source_file import SourceFile
@@ -33,10 +34,10 @@ class Intake:
     def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload:
         """Without an id, two files are one document only if both name and content agree."""
         name = _plain_name(name)
-        media_type_of(name, None)  # the extension must say what it is
+        Formats().choose(name)  # the extension must say what it is
         check_size(file.stat().st_size, self._workspace.settings.limits)
         try:
-            check_content(file, media_type_of(name, content_type))
+            Formats().choose(name, content_type).check_content(file)
         except DocumentError as error:
             if error.code == ErrorCode.PARSE_FAILED:
                 raise DocumentError(ErrorCode.UNSUPPORTED_FORMAT, error.message) from None

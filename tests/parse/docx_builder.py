@@ -7,8 +7,9 @@ from xml.sax.saxutils import escape
 from PIL import Image
 
 from docbeam.schemas.settings import Limits, ParseSettings
+from docbeam.transforms.parse import read_draft
 from docbeam.transforms.parse.assemble import assemble
-from docbeam.transforms.parse.formats import read_draft
+from docbeam.transforms.parse.formats import Formats
 
 OOXML = "http://schemas.openxmlformats.org"
 NAMESPACES = " ".join(
@@ -30,7 +31,9 @@ def parse_bytes(folder, data, name, *, content_type=None, assets_dir=None, limit
     """As `parse_document` does, but in this process."""
     path = folder / "input"
     path.write_bytes(data.encode() if isinstance(data, str) else data)
-    draft = read_draft(path, name, content_type, ParseSettings(**settings), limits or Limits(), assets_dir)
+    draft = read_draft(
+        Formats().choose(name, content_type), path, ParseSettings(**settings), limits or Limits(), assets_dir
+    )
     return assemble(draft, name, assets_dir)
 
 

@@ -2,9 +2,11 @@ import pytest
 
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import MEGABYTE, Limits, ParseSettings
-from docbeam.transforms.parse.formats import DOCX, MARKDOWN, TEXT, read_draft
+from docbeam.transforms.parse import read_draft
+from docbeam.transforms.parse.formats import Formats
 from tests.parse.docx_builder import docx, image_bytes, members, paragraph, parse_bytes, row, table, zipped
 
+DOCX, MARKDOWN, TEXT = (Formats().choose(name).media_type for name in ("a.docx", "a.md", "a.txt"))
 WORD = docx(paragraph("hello"))
 PAGE = b"\n<!-- gateway -->\n<!DOCTYPE html><html><body>Sign in</body></html>"
 
@@ -116,5 +118,5 @@ def test_a_limit_names_its_setting(tmp_path, data, name, setting, limit):
 
 def test_a_missing_file(tmp_path):
     with pytest.raises(DocumentError) as raised:
-        read_draft(tmp_path / "gone", "a.txt", None, ParseSettings(), Limits(), None)
+        read_draft(Formats().choose("a.txt"), tmp_path / "gone", ParseSettings(), Limits(), None)
     assert raised.value.code == ErrorCode.SOURCE_MISSING

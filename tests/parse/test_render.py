@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from docbeam.schemas.document import Cell, Table
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
-from docbeam.transforms.parse.formats import PDF
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.html_page import to_html
 from docbeam.transforms.parse.markdown import to_markdown
 from tests.parse.docx_builder import parse_bytes
@@ -27,7 +27,7 @@ awkward = st.lists(st.sampled_from(PIECES), max_size=12).map("".join).filter(str
 
 
 def document_of(*blocks):
-    return assemble(Draft(PDF, [DraftSegment(list(blocks))]), "a.pdf", None)
+    return assemble(Draft(PDF.media_type, [DraftSegment(list(blocks))]), "a.pdf", None)
 
 
 def grid(*cells, header_rows=1):

@@ -1,21 +1,21 @@
 """One file in, one `ParsedDocument` out. Imports neither Beam nor the embedding runtime."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, is_disk_fault
-from docbeam.schemas.settings import Settings
+from docbeam.schemas.settings import Limits, ParseSettings, Settings
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.formats import PDF, media_type_of, read_draft
+from docbeam.transforms.parse.errors import check_size, missing
+from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.parse.formats.base import Format
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.sandbox import run_isolated, unreadable
 
 if TYPE_CHECKING:
     from docbeam.transforms.parse.pdf import Recognised
-
-# Raise it whenever the same file would parse differently, so that stored documents are parsed again.
-PARSER_VERSION = 2
 
 
 class LocalFile(NamedTuple):
@@ -29,8 +29,12 @@ class LocalFile(NamedTuple):
     content_type: str | None = None
 
     @property
+    def format(self) -> Format:
+        return Formats().choose(self.name, self.content_type)
+
+    @property
     def is_pdf(self) -> bool:
-        return media_type_of(self.name, self.content_type) == PDF
+        return self.format == PDF
 
     def parse(self, settings: Settings, assets_dir: Path | None) -> ParsedDocument:
         """With Upstage or OCR where the settings say so. An ingest has stages for those, with a cache."""
@@ -56,7 +60,10 @@ class LocalFile(NamedTuple):
         self, settings: Settings, assets_dir: Path | None, recognised: "Recognised | None" = None
     ) -> ParsedDocument:
         limits = settings.limits
-        draft = run_isolated(limits, read_draft, *self, settings.parse, limits, assets_dir, recognised)
+        scans = () if recognised is None else (recognised,)
+        draft = run_isolated(
+            limits, read_draft, self.format, self.path, settings.parse, limits, assets_dir, *scans
+        )
         return self.assembled(draft, assets_dir)
 
     def assembled(self, draft: Draft, assets_dir: Path | None) -> ParsedDocument:
@@ -66,6 +73,17 @@ class LocalFile(NamedTuple):
             if isinstance(error, DocbeamError) or is_disk_fault(error):
                 raise
             raise unreadable(error) from error
+
+
+def read_draft(
+    format: Format, path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None, *more: Any
+) -> Draft:
+    """Check the file against its format and the limits, then call the reader in this process."""
+    if not path.exists():
+        raise missing()
+    check_size(path.stat().st_size, limits)
+    format.check_content(path)
+    return format.load_reader()(path, settings, limits, assets_dir, *more)
 
 
 def parse_document(path: Path, settings: Settings, *, assets_dir: Path | None = None) -> ParsedDocument:

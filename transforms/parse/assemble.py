@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from docbeam.schemas.document import Block, ParsedDocument, Segment, Table, open_heading
 from docbeam.schemas.text import canonical
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment, FrontMatter
-from docbeam.transforms.parse.formats import no_text
+from docbeam.transforms.parse.errors import no_text
 from docbeam.transforms.parse.metadata import read_metadata
 from docbeam.transforms.parse.metadata.opening import mark_abstract
 from docbeam.transforms.parse.table_files import write_table_files
@@ -30,6 +30,7 @@ def assemble(draft: Draft, name: str, assets_dir: Path | None) -> ParsedDocument
         metadata=read_metadata(draft, canonical(name)),
         assets=draft.assets,
         unread_pages=draft.unread_pages,
+        warnings=draft.warnings,
     )
     return write_table_files(document, assets_dir) if assets_dir else document
 

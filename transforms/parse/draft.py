@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from docbeam.schemas.document import Asset, BlockKind, Box, PageReader, Table
+from docbeam.schemas.document import Asset, BlockKind, Box, PageReader, ParseWarning, Table
 
 # Stands for a line end that may be inside a Korean word. The parent process, which holds the one
 # copy of the language model, turns each into a space or into nothing. A Unicode noncharacter.
@@ -53,3 +53,4 @@ class Draft(Struct):
     assets: list[Asset] = []
     unread_pages: list[int] = []
     front: FrontMatter | None = None  # only a PDF has one; for other formats it is taken from the blocks
+    warnings: list[ParseWarning] = []

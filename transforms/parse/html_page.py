@@ -9,7 +9,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
 from docbeam.schemas.document import Asset, Block, ParsedDocument
-from docbeam.transforms.parse.formats import MARKDOWN
+from docbeam.transforms.parse.formats.markdown import MARKDOWN
 from docbeam.transforms.parse.html_table import html_table, html_text
 from docbeam.transforms.parse.markdown import BULLET, asset_links, blocks_of
 from docbeam.transforms.parse.markdown_source import front_matter
@@ -35,7 +35,7 @@ _LONGEST_RENDERED_MARKDOWN = 2_000_000
 def to_html(document: ParsedDocument, name: str) -> str:
     """Asset paths are relative, so the page belongs in the asset folder. `name` stands in for a title."""
     metadata = document.metadata
-    renders = document.media_type == MARKDOWN and len(document.text) <= _LONGEST_RENDERED_MARKDOWN
+    renders = document.media_type == MARKDOWN.media_type and len(document.text) <= _LONGEST_RENDERED_MARKDOWN
     body = _rendered_markdown(document) if renders else "\n".join(_elements(document))
     return f"""<!DOCTYPE html>
 <html>

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from docbeam.schemas.document import Asset, Block, ParsedDocument, Table
-from docbeam.transforms.parse.formats import MARKDOWN
+from docbeam.transforms.parse.formats.markdown import MARKDOWN
 from docbeam.transforms.parse.html_table import html_table
 from docbeam.transforms.parse.table_files import table_rows
 
@@ -18,7 +18,7 @@ _LINE_START = re.compile(r"^(?:[0-9]+(?=[.)](?:\s|$))|(?=[#>|=:]|[-+](?:[-:|\s]|
 
 def to_markdown(document: ParsedDocument, *, link_assets: bool = False) -> str:
     """With `link_assets`, pictures and CSV files are linked by their paths in the asset folder."""
-    if document.media_type == MARKDOWN:
+    if document.media_type == MARKDOWN.media_type:
         return document.text
     assets = {asset.id: asset for asset in document.assets} if link_assets else {}
     pieces: list[str] = []

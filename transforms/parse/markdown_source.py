@@ -10,9 +10,8 @@ from markdown_it.token import Token
 
 from docbeam.schemas.document import Cell, Table
 from docbeam.transforms.parse.draft import DraftBlock
+from docbeam.transforms.parse.text import Start
 from docbeam.transforms.parse.wording import LONGEST_HEADING
-
-Start = tuple[int, DraftBlock]  # an offset, and the block that begins there, as yet without its text
 
 _WINDOW = 2**16
 _LONGEST_TABLE = 2**20  # a longer one is kept as text, without cells

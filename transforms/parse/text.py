@@ -1,46 +1,28 @@
-"""TXT and Markdown. The blocks and the gaps between them spell out the file's text exactly."""
+"""What TXT and Markdown share: decoding, and cutting a text into blocks that spell it out exactly."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from docbeam.schemas.document import Asset
 from docbeam.schemas.errors import DocumentError, ErrorCode
-from docbeam.schemas.settings import MEGABYTE, Limits, ParseSettings
+from docbeam.schemas.settings import MEGABYTE, Limits
 from docbeam.schemas.text import canonical
-from docbeam.transforms.parse.draft import WRAP, Draft, DraftBlock, DraftSegment
-from docbeam.transforms.parse.formats import MARKDOWN, no_text, too_much_text
-from docbeam.transforms.parse.markdown_source import Start, front_matter, markdown_starts
+from docbeam.transforms.parse.draft import WRAP, DraftBlock
+from docbeam.transforms.parse.errors import no_text, too_much_text
+
+Start = tuple[int, DraftBlock]  # a block that has no text yet, and the offset where it begins
 
 # A file of millions of tiny paragraphs gets about this many blocks, of several paragraphs each.
 _MOST_PARAGRAPHS = 100_000
-_BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
-def read_text(path: Path, media_type: str, settings: ParseSettings, limits: Limits) -> Draft:
-    text = _decode(path, settings.encoding, limits)
+def cut_into_blocks(text: str, starts: Iterable[Start]) -> list[DraftBlock]:
     if not text or text.isspace():
         raise no_text()
-    properties: dict[str, str] = {}
-    if media_type == MARKDOWN:
-        properties, body = front_matter(text)
-        starts = markdown_starts(text, body)
-    else:
-        starts = ((gap.end(), DraftBlock("paragraph", "")) for gap in _BLANK_LINES.finditer(text))
-    blocks = list(_fill(text, _thinned(text, starts)))
-
-    titles = [block for block in blocks if block.kind == "heading" and block.level == 1]
-    first_heading = next((block for block in blocks if block.kind == "heading"), None)
-    if len(titles) == 1 and titles[0] is first_heading and titles[0].title:
-        properties.setdefault("title", titles[0].title)
-    assets = []
-    for number, block in enumerate((block for block in blocks if block.table), 1):
-        block.asset = f"table_{number}"
-        assets.append(Asset(block.asset, "table", None, None))
-    return Draft(media_type, [DraftSegment(blocks)], properties, assets)
+    return list(_fill(text, _thinned(text, starts)))
 
 
-def _decode(path: Path, encoding: str, limits: Limits) -> str:
+def decode(path: Path, encoding: str, limits: Limits) -> str:
+    """The file's canonical text."""
     pieces, length = [], 0
     try:
         with path.open(encoding=encoding, newline="") as file:

@@ -2,7 +2,7 @@
 
 from docbeam.schemas.settings import Limits
 from docbeam.transforms.parse.draft import WRAP
-from docbeam.transforms.parse.formats import too_much_text
+from docbeam.transforms.parse.errors import too_much_text
 
 
 class TextBudget:

@@ -9,7 +9,8 @@ from docbeam.transforms.parse.docx.body import Body
 from docbeam.transforms.parse.docx.markup import WORD_FILE
 from docbeam.transforms.parse.docx.sections import segments_of
 from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.formats import DOCX, no_text
+from docbeam.transforms.parse.errors import no_text
+from docbeam.transforms.parse.formats.docx import DOCX
 from docbeam.transforms.parse.office.package import Package
 
 
@@ -20,4 +21,4 @@ def read_docx(path: Path, settings: ParseSettings, limits: Limits, assets_dir: P
         if not any(item.block.text or item.block.table for item in items):
             raise no_text()
         assets = assets_of(items, assets_dir if settings.pictures else None)
-        return Draft(DOCX, segments_of(items), package.properties(), assets)
+        return Draft(DOCX.media_type, segments_of(items), package.properties(), assets)

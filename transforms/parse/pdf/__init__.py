@@ -11,7 +11,8 @@ from docbeam.schemas.document import Asset
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.formats import PDF, too_much_text
+from docbeam.transforms.parse.errors import too_much_text
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.pdf.content import WHITE, PageContent
 from docbeam.transforms.parse.pdf.drafting import draft_page
 from docbeam.transforms.parse.pdf.figures import find_drawings, place_figures
@@ -143,7 +144,9 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
         segments.append(segment)
         assets += found
     unread = [page.number for page in pages if page.unread]
-    return Draft(PDF, segments, {}, assets, unread, read_front_matter(pages, front, joiner, body.size))
+    return Draft(
+        PDF.media_type, segments, {}, assets, unread, read_front_matter(pages, front, joiner, body.size)
+    )
 
 
 def _body_line(pages: list[Page]) -> Line:

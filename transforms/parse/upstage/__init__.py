@@ -9,7 +9,8 @@ from docbeam.backends.models.upstage import Element, read_layout
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.settings import Settings
 from docbeam.transforms.parse import LocalFile
-from docbeam.transforms.parse.formats import PDF, check_content, check_size
+from docbeam.transforms.parse.errors import check_size
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.pdf.file import count_pages
 from docbeam.transforms.parse.upstage.drafting import cut_pages, draft_elements
 from docbeam.transforms.sandbox import run_isolated
@@ -20,7 +21,7 @@ _PAGES_A_CALL = 50
 def batches(file: LocalFile, settings: Settings) -> list[range]:
     """The pages of each call, from 0. A file that we would refuse is refused before any is sent."""
     check_size(file.path.stat().st_size, settings.limits)
-    check_content(file.path, PDF)
+    PDF.check_content(file.path)
     pages = range(run_isolated(settings.limits, count_pages, file.path, settings.limits))
     return [pages[first : first + _PAGES_A_CALL] for first in pages[::_PAGES_A_CALL]]
 

@@ -14,7 +14,8 @@ from docbeam.backends.models.upstage import Element
 from docbeam.schemas.document import Asset, AssetType, BlockKind, Box, Cell, Table
 from docbeam.schemas.settings import Limits
 from docbeam.transforms.parse.draft import WRAP, Draft, DraftBlock, DraftSegment
-from docbeam.transforms.parse.formats import PDF, too_much_text
+from docbeam.transforms.parse.errors import too_much_text
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.metadata.opening import front_matter_of, opening_blocks
 from docbeam.transforms.parse.pdf.file import open_pdf, read_properties
 from docbeam.transforms.parse.pdf.pictures import write_pictures
@@ -47,7 +48,7 @@ def draft_elements(path: Path, elements: list[Element], limits: Limits, assets_d
             DraftSegment([], number, (round(w, 1), round(h, 1)), "upstage")
             for number, (w, h) in enumerate(sizes, 1)
         ]
-        draft, margins = Draft(PDF, segments, read_properties(document)), []
+        draft, margins = Draft(PDF.media_type, segments, read_properties(document)), []
         shown: list[list[tuple[int, AssetType]]] = [[] for _ in segments]
         for element in elements:
             segment = segments[element.page - 1]
