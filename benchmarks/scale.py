@@ -21,8 +21,8 @@ from docbeam.pipeline import ingest
 from docbeam.pipeline.run import session
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.settings import Settings
-from docbeam.transforms import plan
-from docbeam.transforms.sources import resolve_sources
+from docbeam.transforms.sources import plan
+from docbeam.transforms.sources.listing import resolve_sources
 from tests.project import prose
 
 

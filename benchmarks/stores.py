@@ -31,7 +31,7 @@ from docbeam.pipeline.evaluate import evaluate
 from docbeam.pipeline.run import session
 from docbeam.retrieval.beir import LabelledSet
 from docbeam.schemas.jobs import ChunkSet
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from docbeam.transforms.stages import CommitDocuments
 from docbeam.transforms.worker import Worker
 from tests import servers, steps

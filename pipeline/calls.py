@@ -18,7 +18,7 @@ from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import Run
 from docbeam.schemas.settings import Stage
-from docbeam.transforms.sources import resolve_sources
+from docbeam.transforms.sources.listing import resolve_sources
 
 Location = str | Path
 

@@ -20,7 +20,8 @@ from docbeam.pipeline.runners.engines import open_engine
 from docbeam.pipeline.server import upload_files
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.jobs import Outcome, Run
-from docbeam.transforms import plan, write
+from docbeam.transforms.commit import write
+from docbeam.transforms.sources import plan
 from docbeam.transforms.worker import EMBEDDED, FINISHED, GRAPH_DONE, Worker
 
 

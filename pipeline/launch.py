@@ -17,7 +17,7 @@ from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import Source
-from docbeam.transforms.sources import resolve_sources
+from docbeam.transforms.sources.listing import resolve_sources
 
 if TYPE_CHECKING:
     from docbeam.pipeline.runners.submit import Submitted

@@ -15,8 +15,8 @@ from docbeam.schemas.settings import Settings
 from docbeam.schemas.text import file_name
 from docbeam.transforms.chunk import chunk_document
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.source_file import SourceFile
-from docbeam.transforms.sources import list_source
+from docbeam.transforms.sources.listing import list_source
+from docbeam.transforms.sources.source_file import SourceFile
 
 _AHEAD = 8  # documents a core may be ahead of the one being given out
 

@@ -5,8 +5,10 @@ from msgspec.structs import replace
 from docbeam.backends.catalog import runs
 from docbeam.pipeline.run import session
 from docbeam.schemas.jobs import DocumentRef, Outcome
-from docbeam.transforms import chunk, embed, enrich, group, read
+from docbeam.transforms import chunk, embed, enrich
+from docbeam.transforms.chunk import group
 from docbeam.transforms.identity import document_id
+from docbeam.transforms.parse import read
 from docbeam.transforms.worker import Worker
 
 

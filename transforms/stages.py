@@ -15,9 +15,14 @@ from msgspec.structs import replace
 
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.jobs import ChunkSet, DocumentRef, DocumentSegment, Outcome, Run, Source
-from docbeam.transforms import chunk, embed, enrich, events, group, plan, read, sources, write
+from docbeam.transforms import chunk, embed, enrich
 from docbeam.transforms.batching import Stage, unwindowed
-from docbeam.transforms.release import ReleaseWhenComplete
+from docbeam.transforms.chunk import group
+from docbeam.transforms.chunk.streaming import ReleaseWhenComplete
+from docbeam.transforms.commit import write
+from docbeam.transforms.parse import read
+from docbeam.transforms.sources import events, plan
+from docbeam.transforms.sources import listing as sources
 from docbeam.transforms.worker import Worker
 
 

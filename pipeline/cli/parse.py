@@ -23,7 +23,7 @@ def _parse(options: Options) -> int:
     from docbeam.pipeline.parsing import parse_sources
     from docbeam.schemas.document import page_ranges
     from docbeam.transforms.parse.markdown import to_markdown
-    from docbeam.transforms.sources import resolve_sources
+    from docbeam.transforms.sources.listing import resolve_sources
 
     settings = choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None}).over({})
     sources, status, found = resolve_sources(options.sources), 0, 0

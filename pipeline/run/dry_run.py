@@ -15,8 +15,8 @@ from docbeam.pipeline.run import prune, session
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import DocbeamError, DocumentError
 from docbeam.schemas.jobs import DocumentRef, Run
-from docbeam.transforms import plan
-from docbeam.transforms.source_file import SourceFile
+from docbeam.transforms.sources import plan
+from docbeam.transforms.sources.source_file import SourceFile
 
 
 def foresee(workspace: Workspace, request: Request) -> Iterator[tuple[str, DocumentRef]]:

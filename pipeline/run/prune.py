@@ -9,7 +9,7 @@ from docbeam.backends.files import files_at
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.sources import LISTED, UNLISTED_FOLDERS, covers
+from docbeam.transforms.sources.listing import LISTED, UNLISTED_FOLDERS, covers
 
 _FEW = 2
 

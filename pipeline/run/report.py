@@ -8,7 +8,7 @@ from msgspec import Struct
 from docbeam.backends.catalog import debts, runs
 from docbeam.backends.catalog.runs import Failure
 from docbeam.schemas.document import page_ranges
-from docbeam.transforms.sources import PASSED_OVER
+from docbeam.transforms.sources.listing import PASSED_OVER
 from docbeam.transforms.worker import EMBEDDED, SECONDS, USAGE, Worker
 
 FINAL_REPORT = "FINAL_REPORT.json"

@@ -12,7 +12,7 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
-from docbeam.transforms.sources import list_source
+from docbeam.transforms.sources.listing import list_source
 
 
 class Request(Struct, frozen=True):

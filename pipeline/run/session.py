@@ -15,7 +15,7 @@ from docbeam.backends.workspace import STAGING, Workspace, require_same_model
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation
 from docbeam.schemas.jobs import Run
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from docbeam.transforms.worker import Worker
 
 _STAGED_SECONDS = 3600

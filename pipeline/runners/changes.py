@@ -17,7 +17,7 @@ from docbeam.backends.files.local import absolute, path_of
 from docbeam.backends.files.writers import is_open_for_writing
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import Settings
-from docbeam.transforms.sources import covers, file_ref, list_source
+from docbeam.transforms.sources.listing import covers, file_ref, list_source
 
 _TICK_SECONDS = 0.2
 _IDLE_SHARE = 0.01  # of the time, at most, goes to listing

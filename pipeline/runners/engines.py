@@ -11,7 +11,7 @@ from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import MEGABYTE
 from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.formats.base import load_readers
-from docbeam.transforms.sandbox import run_isolated
+from docbeam.transforms.parse.sandbox import run_isolated
 from docbeam.transforms.worker import Worker
 
 

@@ -21,7 +21,8 @@ from docbeam.pipeline.runners.changes import Changes, Watcher
 from docbeam.pipeline.runners.engines import Engine, open_engine
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.transforms import plan, write
+from docbeam.transforms.commit import write
+from docbeam.transforms.sources import plan
 from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
 
 _WORTH_A_BAR = 20  # documents

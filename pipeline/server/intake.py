@@ -20,8 +20,8 @@ from docbeam.transforms import identity
 from docbeam.transforms.parse.errors import check_size
 from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.page_picture import draw_page
-from docbeam.transforms.sandbox import run_isolated
-from docbeam.transforms.source_file import SourceFile
+from docbeam.transforms.parse.sandbox import run_isolated
+from docbeam.transforms.sources.source_file import SourceFile
 
 _LONGEST_NAME = 200  # bytes
 _PAGE_PIXELS = 1600

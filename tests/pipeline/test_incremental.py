@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from docbeam import UsageError
-from docbeam.transforms.source_file import SourceFile
+from docbeam.transforms.sources.source_file import SourceFile
 from tests.project import prose
 
 

@@ -16,7 +16,7 @@ from docbeam.backends.catalog.generations import GenerationClosed
 from docbeam.backends.files.local import LocalFiles
 from docbeam.schemas import sql
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from docbeam.transforms.parse import LocalFile
 from tests.memory_store import MemoryStore
 from tests.project import prose

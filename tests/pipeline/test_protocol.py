@@ -19,7 +19,7 @@ from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.jobs import ChunkSet
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from tests.memory_store import MemoryStore
 from tests.project import Project, prose
 from tests.steps import prepare, ref_to, start_worker

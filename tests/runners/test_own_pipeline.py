@@ -13,8 +13,10 @@ import docbeam
 from docbeam.pipeline import graph
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.jobs import Outcome
-from docbeam.transforms import read, stages, write
-from docbeam.transforms.sources import resolve_sources
+from docbeam.transforms import stages
+from docbeam.transforms.commit import write
+from docbeam.transforms.parse import read
+from docbeam.transforms.sources.listing import resolve_sources
 from docbeam.transforms.worker import Worker
 from tests.steps import prepare, ref_to
 

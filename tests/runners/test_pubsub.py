@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms import events, write
+from docbeam.transforms.commit import write
+from docbeam.transforms.sources import events
 from tests.memory_store import MemoryStore
 from tests.project import wait_for
 from tests.steps import prepare, start_worker

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from docbeam.pipeline.runners.changes import Watcher
 from docbeam.schemas.settings import Settings, WatchSettings
-from docbeam.transforms.sources import resolve_sources
+from docbeam.transforms.sources.listing import resolve_sources
 from tests.project import wait_for
 
 

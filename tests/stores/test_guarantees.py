@@ -12,7 +12,7 @@ from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import cleanup, promotion
 from docbeam.retrieval.search import Searcher
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from tests.project import prose
 from tests.steps import prepare, start_worker
 from tests.stores.samples import found, held, on

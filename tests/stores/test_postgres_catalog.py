@@ -17,7 +17,7 @@ from docbeam.retrieval.search import Searcher
 from docbeam.schemas import sql
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.search import Filters
-from docbeam.transforms import read
+from docbeam.transforms.parse import read
 from tests.project import Project, prose
 from tests.stores.samples import found
 

@@ -11,7 +11,7 @@ from docbeam.schemas.jobs import Claim, DocumentHead, DocumentRef, DocumentSegme
 from docbeam.schemas.settings import ChunkSettings
 from docbeam.schemas.text import sha256
 from docbeam.transforms.chunk import chunk_document, chunk_segment
-from docbeam.transforms.group import assemble_chunk_set
+from docbeam.transforms.chunk.group import assemble_chunk_set
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 from tests.project import prose

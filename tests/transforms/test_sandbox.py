@@ -11,7 +11,7 @@ import pytest
 
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.settings import Limits
-from docbeam.transforms.sandbox import run_isolated
+from docbeam.transforms.parse.sandbox import run_isolated
 
 EAT = "import time; eaten = b'x' * 300 * 2**20; time.sleep(60)"
 
@@ -40,7 +40,7 @@ def test_a_child_stays_warm():
 
 def test_a_busy_child_dies_with_its_parent():
     program = (
-        "import os, time; from docbeam.transforms.sandbox import *;"
+        "import os, time; from docbeam.transforms.parse.sandbox import *;"
         "print(run_isolated(Limits(), os.getpid), flush=True); run_isolated(Limits(), time.sleep, 600)"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:

@@ -6,8 +6,8 @@ import pytest
 
 from docbeam import UsageError
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.manifest import read_manifest
-from docbeam.transforms.sources import list_source, resolve_sources
+from docbeam.transforms.sources.listing import list_source, resolve_sources
+from docbeam.transforms.sources.manifest import read_manifest
 
 NFD = unicodedata.normalize("NFD", "보고서 [최종].txt")
 

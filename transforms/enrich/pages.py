@@ -14,12 +14,12 @@ from docbeam.schemas.document import PageReader
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.jobs import UnreadDocument, WholeDocument
-from docbeam.transforms import read, write
+from docbeam.transforms.commit import write
 from docbeam.transforms.enrich import calls, notes
 from docbeam.transforms.identity import parse_fingerprint
-from docbeam.transforms.parse import ocr, upstage
+from docbeam.transforms.parse import ocr, read, upstage
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.source_file import SourceFile
+from docbeam.transforms.sources.source_file import SourceFile
 from docbeam.transforms.worker import USAGE, Worker, service_pool
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from docbeam.transforms.parse.errors import check_size, missing
 from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.formats.base import Format
 from docbeam.transforms.parse.formats.pdf import PDF
-from docbeam.transforms.sandbox import run_isolated, unreadable
+from docbeam.transforms.parse.sandbox import run_isolated, unreadable
 
 if TYPE_CHECKING:
     from docbeam.transforms.parse.pdf import Recognised

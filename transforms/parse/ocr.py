@@ -8,7 +8,7 @@ from docbeam.transforms.parse import LocalFile
 from docbeam.transforms.parse.pdf.file import count_pages
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.sources.tesseract import read_page
-from docbeam.transforms.sandbox import run_isolated
+from docbeam.transforms.parse.sandbox import run_isolated
 
 # Raise it whenever the same page would give other lines, or they are stored differently.
 OCR_VERSION = 1

@@ -12,8 +12,8 @@ from docbeam.transforms.parse import LocalFile
 from docbeam.transforms.parse.errors import check_size
 from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.pdf.file import count_pages
+from docbeam.transforms.parse.sandbox import run_isolated
 from docbeam.transforms.parse.upstage.drafting import cut_pages, draft_elements
-from docbeam.transforms.sandbox import run_isolated
 
 _PAGES_A_CALL = 50
 

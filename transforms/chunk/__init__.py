@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from docbeam.schemas.document import Block, Chunk, ParsedDocument, Segment, open_heading
 from docbeam.schemas.settings import ChunkSettings
 from docbeam.schemas.text import sha256
-from docbeam.transforms.cuts import Span, split
+from docbeam.transforms.chunk.cuts import Span, split
 
 # Raise it whenever the same segment would be cut differently.
 CHUNKER_VERSION = 2

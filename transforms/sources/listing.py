@@ -11,8 +11,8 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.text import canonical, file_name
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.manifest import read_manifest
 from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.sources.manifest import read_manifest
 
 # The names of the counts that a listing keeps.
 PASSED_OVER = "passed_over:"

@@ -13,10 +13,12 @@ import msgspec
 from docbeam.backends.files import files_at, is_remote
 from docbeam.schemas.errors import DocumentError, ErrorCode, UsageError
 from docbeam.schemas.jobs import DocumentRef, Outcome, Source
-from docbeam.transforms import plan, read, write
+from docbeam.transforms.commit import write
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.manifest import entry_ref
-from docbeam.transforms.sources import covers
+from docbeam.transforms.parse import read
+from docbeam.transforms.sources import plan
+from docbeam.transforms.sources.listing import covers
+from docbeam.transforms.sources.manifest import entry_ref
 from docbeam.transforms.worker import Worker
 
 _LONGEST_MESSAGE = 2**20

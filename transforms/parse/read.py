@@ -21,9 +21,9 @@ from docbeam.schemas.jobs import (
     UnreadDocument,
     WholeDocument,
 )
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from docbeam.transforms.identity import parse_fingerprint, result_fingerprint
-from docbeam.transforms.source_file import SourceFile
+from docbeam.transforms.sources.source_file import SourceFile
 from docbeam.transforms.worker import Worker
 
 _READS = 3  # of a file that keeps changing

@@ -13,7 +13,7 @@ from docbeam.backends.models.endpoint import ModelError
 from docbeam.backends.workspace import require_same_model
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.jobs import ChunkSet, Outcome
-from docbeam.transforms import write
+from docbeam.transforms.commit import write
 from docbeam.transforms.worker import EMBEDDED, Worker, service_pool
 
 _SAVED_AT_ONCE = 50  # short documents share a transaction, and a kill within a long one loses little

@@ -1,0 +1,1 @@
+"""The last stage: writing to the stores, committing to the catalog, and cleaning up."""
