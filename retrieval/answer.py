@@ -85,7 +85,8 @@ def _draft(
     try:
         return chat.ask(_INSTRUCTIONS, data, Draft, pictures=pictures, check=check).value
     except ModelError as error:
-        if not pictures or error.status not in (400, 404, 413, 415, 422, 500):
+        # Servers whose model cannot see also answer 404 or 500.
+        if not (pictures and (error.blames_the_request or error.status in (404, 500))):
             raise
     draft = chat.ask(_INSTRUCTIONS, data, Draft, check=check).value
     skipped.append("The chat model refused the pictures. If it cannot see, set chat.vision=false.")

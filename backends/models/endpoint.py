@@ -56,7 +56,7 @@ class ModelError(DocumentError):
 
     @property
     def blames_the_request(self) -> bool:
-        return self.status in (400, 413, 422)
+        return self.status in (400, 413, 415, 422)
 
 
 class Endpoint:

@@ -79,9 +79,10 @@ def write_figure_and_table(project):
     pdf.save()
 
 
-def test_with_a_model_that_cannot_see_the_caption_serves(project, chat):
+@pytest.mark.parametrize("status", [400, 413, 415])
+def test_where_a_picture_is_refused_the_caption_serves(project, chat, status):
     write_figure_and_table(project)
-    chat.script = lambda call: Raw(400) if "image_url" in str(call.body) else {"description": "Counts."}
+    chat.script = lambda call: Raw(status) if "image_url" in str(call.body) else {"description": "Counts."}
     assert project.ingest(settings={"enrich.figures": True}).warnings == []
     assert {each.type: each.description for each in document_of(project, "a.pdf").assets} == {
         "figure": None,

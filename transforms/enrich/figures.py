@@ -74,9 +74,9 @@ def _call(worker: Worker, chunk_set: ChunkSet, asset: Asset, rows: str) -> calls
         try:
             return chatting.ask_now(worker, _INSTRUCTIONS, data, Description, pictures=[picture])
         except ModelError as error:
-            if error.status not in (400, 422):
+            if not error.blames_the_request:
                 raise
-        # If it answers now, it cannot see. A table still has its rows, but a figure would be made up.
+        # If it answers now, the picture was at fault. A table has its rows, but a figure would be made up.
         unseen = chatting.ask_now(worker, _INSTRUCTIONS, data, Description)
         return unseen if rows else None
 
