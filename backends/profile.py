@@ -13,6 +13,15 @@ from docbeam.backends.files import locate
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.settings import STICKY, Settings
 
+# These say which vectors an index holds, or which server its documents are sent to. Were they reset with
+# their table, a profile that tunes a batch size could switch the model, or send a corpus to OpenAI.
+_KEPT_UNTIL_NAMED = (
+    *(f"embed.{name}" for name in ("model", "precision", "query_prefix", "document_prefix")),
+    *(f"embed.{name}" for name in ("dimensions", "input_bytes")),
+    *(f"{table}.{name}" for table in ("embed", "enrich", "upstage") for name in ("url", "key_variable")),
+)
+_DEFAULT = "default"  # the value that resets one of them
+
 
 class Choices:
     """What the user asked for on this call."""
@@ -24,13 +33,22 @@ class Choices:
             _require_known(key)
 
     def over(self, stored: Mapping[str, Any]) -> Settings:
-        """A table in the profile replaces the stored one whole, so deleting a line restores its default."""
-        kept = dict(
-            flatten({key: stored[key] for key in STICKY if key in stored and key not in self._tables})
-        )
+        """Return the settings that result from applying these choices to the stored ones.
+
+        A table in the profile replaces the stored one whole, so deleting a line restores its default.
+        The keys that identify a model or a server are the exception.
+        """
+        kept = {
+            key: value
+            for key, value in flatten({key: stored[key] for key in STICKY if key in stored})
+            if key in _KEPT_UNTIL_NAMED or key.partition(".")[0] not in self._tables
+        }
         # An encoding is a fact about some files. Kept, it would garble the UTF-8 ones of a later run.
         kept.pop("parse.encoding", None)
         flat = kept | dict(flatten(self._tables)) | self._overrides
+        for key in _KEPT_UNTIL_NAMED:
+            if flat.get(key) == _DEFAULT:
+                del flat[key]
         for key in ("stores", "cluster.secrets"):
             if isinstance(flat.get(key), str):
                 flat[key] = [item.strip() for item in flat[key].split(",") if item.strip()]
@@ -73,6 +91,8 @@ def _read_profile(path: Path) -> dict[str, Any]:
 def _anchored(flat: dict[str, Any], base: str) -> dict[str, Any]:
     """Settings outlive the working directory, so the paths in them are made absolute."""
     for key, value in flat.items():
+        if key in _KEPT_UNTIL_NAMED and value == _DEFAULT:
+            continue
         is_model_folder = (
             key.endswith("model") and isinstance(value, str) and Path(base, value).expanduser().is_dir()
         )

@@ -1,6 +1,8 @@
 """Reads a Hugging Face checkpoint of the BERT or XLM-R family, from the hub or a folder."""
 
 import json
+import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,15 @@ Weights = dict[str, NDArray[np.float32]]
 
 _FAMILIES = ("bert", "xlm-roberta", "roberta")
 _FILES = ["*.json", "model*.safetensors", "*Dense/model.safetensors", "vocab.txt", "README.md"]
+# The models that are or were defaults. Pinned, so that workers which fetch them apart get the same weights.
+PINNED_REVISIONS = {
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    "dslim/bert-base-NER": "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
+    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+
+log = logging.getLogger(__name__)
 
 
 class Checkpoint:
@@ -88,11 +99,18 @@ def _plain_name(name: str) -> str:
 
 def _download(model: str) -> Path:
     files: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": ["onnx/*", "openvino/*"]}
+    if revision := PINNED_REVISIONS.get(model):
+        with suppress(OSError):
+            return Path(snapshot_download(model, revision=revision, **files))
     try:
-        return Path(snapshot_download(model, **files))
+        # Some mirrors hold only the main branch. An index still refuses weights other than its own.
+        folder = Path(snapshot_download(model, **files))
     except (OSError, ValueError) as error:
         kind = DocbeamError if isinstance(error, LocalEntryNotFoundError) else UsageError
         raise kind(
             f"The model {model} is no folder, and could not be fetched from Hugging Face "
             f"({type(error).__name__}). Check its name and the network, or give a folder."
         ) from error
+    if revision and folder.name != revision:
+        log.warning("The hub did not give %s at revision %s, so its latest is used.", model, revision)
+    return folder

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from docbeam.schemas.errors import DocbeamError
+
 
 class Encoder:
     """One text a call, on the calling thread.
@@ -18,6 +20,15 @@ class Encoder:
     """
 
     def __init__(self, folder: Path) -> None:
+        try:
+            self._load(folder)
+        except Exception as error:  # these libraries share no narrower type
+            raise DocbeamError(
+                f"The prepared model in {folder} cannot be loaded ({type(error).__name__}). "
+                "Delete that folder, and it is prepared again."
+            ) from error
+
+    def _load(self, folder: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self.tables = load_file(folder / "tables.safetensors")
         # Most of a multilingual model is this table, and one corpus touches little of it.

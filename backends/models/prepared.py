@@ -12,6 +12,7 @@ from docbeam.schemas.text import sha256
 
 CARD = "card.json"
 _FORMAT = 1
+_FILES = ("encoder.onnx", "tables.safetensors", "tokenizer.json", "words.npy")
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +38,26 @@ def prepare(model: str, precision: str) -> tuple[Path, ModelCard]:
     """Fetch and convert the model unless that was done. Processes that start together do it once."""
     key = sha256(f"{_FORMAT} {precision} {_source_key(model)}")[:16]
     folder = cache_folder() / "models" / f"{Path(model).name}-{precision}-{key}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                _convert(model, precision, folder)
-    return folder, msgspec.json.decode((folder / CARD).read_bytes(), type=ModelCard)
+    if card := _card_if_complete(folder, precision):
+        return folder, card
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not _card_if_complete(folder, precision):
+            _convert(model, precision, folder)
+    return folder, _read_card(folder)
+
+
+def _read_card(folder: Path) -> ModelCard:
+    return msgspec.json.decode((folder / CARD).read_bytes(), type=ModelCard)
+
+
+def _card_if_complete(folder: Path, precision: str) -> ModelCard | None:
+    """Return None if a file is missing or empty, as after a cache was partly copied or cleaned."""
+    names = _FILES if precision == "int8" else (*_FILES, "encoder.onnx.data")
+    try:
+        return _read_card(folder) if all((folder / name).stat().st_size for name in names) else None
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def _convert(model: str, precision: str, folder: Path) -> None:
@@ -54,6 +69,7 @@ def _convert(model: str, precision: str, folder: Path) -> None:
     unfinished.mkdir()
     try:
         convert(model, unfinished, int8=precision == "int8")
+        shutil.rmtree(folder, ignore_errors=True)
         unfinished.rename(folder)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
