@@ -165,7 +165,7 @@ def test_the_output_can_be_a_bucket(project, gcs, postgres):
         assert Searcher(workspace).search("heron").hits[0].passage == "The new heron."
         gcs.write("export/chunks/part-00007.parquet", "from an earlier, larger export")
         assert export(workspace, f"{gcs.url}/export") == 1
-    assert gcs.names("export/") == ["export/chunks/part-00000.parquet"]
+    assert gcs.names("export/") == ["export/chunks/_SUCCESS", "export/chunks/part-00000.parquet"]
     table = pq.read_table(io.BytesIO(gcs.read("export/chunks/part-00000.parquet")))
     assert table["text"].to_pylist() == ["The new heron."]
 
