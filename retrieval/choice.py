@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from docbeam.backends.catalog import lookup
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.lookup import Place
-from docbeam.retrieval.duplicates import Originals, Wording
+from docbeam.retrieval.duplicates import Passage, ShownPassages
 from docbeam.retrieval.fusion import Ranked
 from docbeam.schemas.document import Chunk
 from docbeam.schemas.settings import SearchSettings
@@ -34,21 +34,21 @@ def choose(
     """The best chunks that are neither within a better hit's text nor a copy of it."""
     chosen: list[Chosen] = []
     shown: set[Place] = set()
-    originals, around = Originals(query, settings.near_duplicate), range(-_NEIGHBOURS, _NEIGHBOURS + 1)
+    originals, around = ShownPassages(query, settings.near_duplicate), range(-_NEIGHBOURS, _NEIGHBOURS + 1)
     for page in in_pages(ranking, count + 2):
         places = {(each.place[0], each.place[1] + step) for each in page for step in around}
         chunks = lookup.chunks(db, generation, places)
         for ranked in page:
             if ranked.place in shown:
                 continue
-            document_id, wording = ranked.place[0], Wording(chunks[ranked.place].text)
-            if (at := originals.repeated_by(wording)) is not None:
+            document_id, passage = ranked.place[0], Passage(chunks[ranked.place].text)
+            if (at := originals.find_original(passage)) is not None:
                 if document_id != chosen[at].ranked.place[0]:
                     chosen[at].also_in[document_id] = None
             elif len(chosen) < count:
                 section = _section(chunks, ranked.place, shown, settings.section_characters)
                 shown.update((document_id, chunk.index) for chunk in section)
-                originals.add(wording)
+                originals.add(passage)
                 chosen.append(Chosen(ranked, chunks[ranked.place], section, {}))
         if len(chosen) == count:
             break

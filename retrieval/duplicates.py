@@ -1,4 +1,4 @@
-"""Tells whether a passage adds nothing to one that ranks higher."""
+"""Finds the passages that only repeat one that ranks higher."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,42 +7,60 @@ from itertools import chain, pairwise
 
 from docbeam.backends.stores.terms import terms
 
-_WORD = re.compile(r"\w+")
-_NUMBER = re.compile(r"\d+")
+# A number with its separators, a Korean syllable (since spacing is free), a word, or a sign that can
+# change what a sentence says, such as a minus, a comparison, a check box or a strike-through.
+_TOKEN = re.compile(r"""\d+(?:[.,:]\d+)*|[가-힣]|[^\W\d_가-힣]+|-(?=\d)|[^\w\s.,;:!'"‘’“”()*#|`•·–—-]""")
 
 
-class Wording:
+class Passage:
+    """A text without what differs between copies: letter case, spacing, punctuation and markup."""
+
     def __init__(self, text: str) -> None:
         self._text = text
-        self.numbers = tuple(_NUMBER.findall(text))
-        self.pairs = set(pairwise(["", *(_WORD.findall(text.casefold()) or [text])]))
+        self.tokens = tuple(_TOKEN.findall(text.casefold()) or [text])
+
+    @cached_property
+    def numbers(self) -> tuple[str, ...]:
+        return tuple(token for token in self.tokens if token[:1].isdigit())
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(["", *self.tokens]))
 
     @cached_property
     def terms(self) -> set[str]:
         return set(terms(self._text))
 
 
-class Originals:
-    """The passages shown so far, by their numbers and word pairs, so that few need to be compared."""
+class ShownPassages:
+    """The passages of the hits chosen so far.
+
+    One word can turn a sentence round, so with a `threshold` of 1 only the same words in the same order
+    are a copy. Below 1, so is a passage that has this share of the word pairs and the same numbers.
+    """
 
     def __init__(self, query: str, threshold: float) -> None:
-        self._wanted, self._threshold = set(terms(query)), threshold
-        self._shown: list[Wording] = []
-        self._holders: dict[tuple[str, ...], dict[tuple[str, str], list[int]]] = defaultdict(dict)
+        self._query_terms, self._threshold = set(terms(query)), threshold
+        self._shown: list[Passage] = []
+        self._by_tokens: dict[tuple[str, ...], int] = {}
+        # By numbers, then by word pair, so that few passages need to be compared.
+        self._by_pair: dict[tuple[str, ...], dict[tuple[str, str], list[int]]] = defaultdict(dict)
 
-    def add(self, wording: Wording) -> None:
-        holders = self._holders[wording.numbers]
-        for pair in wording.pairs:
-            holders.setdefault(pair, []).append(len(self._shown))
-        self._shown.append(wording)
+    def add(self, passage: Passage) -> None:
+        self._by_tokens[passage.tokens] = len(self._shown)
+        for pair in passage.pairs if self._threshold < 1 else ():
+            self._by_pair[passage.numbers].setdefault(pair, []).append(len(self._shown))
+        self._shown.append(passage)
 
-    def repeated_by(self, wording: Wording) -> int | None:
-        """Forms and yearly reports differ in few words, so other figures or other matches keep both."""
-        holders = self._holders.get(wording.numbers, {})
-        shared = Counter(chain.from_iterable(filter(None, map(holders.get, wording.pairs))))
-        for at in sorted(shared):
-            better = self._shown[at]
-            alike = 2 * shared[at] >= self._threshold * (len(wording.pairs) + len(better.pairs))
-            if alike and not (wording.terms - better.terms) & self._wanted:
-                return at
+    def find_original(self, passage: Passage) -> int | None:
+        """Return the place of the shown passage that this one repeats."""
+        if passage.tokens in self._by_tokens or self._threshold == 1:
+            return self._by_tokens.get(passage.tokens)
+        holders = self._by_pair.get(passage.numbers, {})
+        shared = Counter(chain.from_iterable(filter(None, map(holders.get, passage.pairs))))
+        for place in sorted(shared):
+            shown = self._shown[place]
+            alike = 2 * shared[place] >= self._threshold * (len(passage.pairs) + len(shown.pairs))
+            if alike and not (passage.terms - shown.terms) & self._query_terms:
+                return place
         return None

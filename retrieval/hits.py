@@ -61,7 +61,10 @@ def build_hits(db: Connection, generation: int, output: str, chosen: Sequence[Ch
         document_id: _Source(db, generation, output, stored, by_document[document_id])
         for document_id, stored in documents.load(db, generation, list(by_document)).items()
     }
-    return [sources[each.ranked.place[0]].hit(each) for each in chosen]
+    versions = lookup.versions(db, generation, by_document)
+    return [
+        sources[each.ranked.place[0]].hit(each, versions[each.ranked.place[0]].outdated) for each in chosen
+    ]
 
 
 class _Source:
@@ -88,7 +91,7 @@ class _Source:
         for table in self._tables.values():
             table.cells.sort(key=lambda cell: (cell.row, cell.column))
 
-    def hit(self, chosen: Chosen) -> Hit:
+    def hit(self, chosen: Chosen, outdated: bool) -> Hit:
         (ranked, chunk, section, also_in), document = chosen, self._document
         path, metadata, related = chunk.section_path, asdict(document.metadata), self._related(chosen)
         del metadata["origins"], metadata["toc"]
@@ -123,6 +126,7 @@ class _Source:
             content_start=section[0].start,
             content_pages=[PageStart(*each) for each in sorted(starts.items())],
             also_in=list(also_in),
+            outdated=outdated,
         )
 
     def _related(self, chosen: Chosen) -> list[tuple[Asset, Chunk]]:

@@ -73,6 +73,7 @@ class Hit(Struct, frozen=True):
     content_pages: list[PageStart]
     also_in: list[str] = []  # the documents whose copies of this passage were left out
     llm_score: int | None = None
+    outdated: bool = False  # a newer version of the file failed, so this older one still serves
 
     @property
     def passage(self) -> str:

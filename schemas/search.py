@@ -12,7 +12,7 @@ Year = Annotated[int, Meta(ge=0, le=9999)]
 class Filters(Struct, frozen=True, forbid_unknown_fields=True):
     """A document must pass all that are given. Author and source match any part, in any case."""
 
-    documents: Annotated[tuple[str, ...], Meta(max_length=1000)] = ()
+    documents: Annotated[tuple[str, ...], Meta(max_length=1000)] | None = None  # an empty list passes none
     year_from: Year | None = None
     year_to: Year | None = None
     author: str | None = None
@@ -21,4 +21,4 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __bool__(self) -> bool:
         years = self.year_from is not None or self.year_to is not None
-        return bool(self.documents or years or self.author or self.source)
+        return bool(self.documents is not None or years or self.author or self.source)

@@ -88,7 +88,7 @@ class SearchSettings(Section, frozen=True):
     store: StoreName | None = None  # None takes the index's first
     keyword_weight: Share | None = None  # None goes by how much of the query matches
     min_score: Share = 0.3
-    near_duplicate: Share = 0.9
+    near_duplicate: Share = 1.0
     section_characters: Annotated[int, Meta(ge=0, le=100_000)] = 3000
     rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     rerank_depth: Annotated[int, Meta(gt=0, le=200)] = 10

@@ -37,6 +37,7 @@ class Version(NamedTuple):
     revision: int
     chunk_count: int
     unit_count: int
+    outdated: bool  # its file has a newer version, which failed
 
 
 class Unit(NamedTuple):
@@ -66,7 +67,7 @@ def passing(
         query = query.where(year >= filters.year_from)
     if filters.year_to is not None:
         query = query.where(year <= filters.year_to)
-    if filters.documents:
+    if filters.documents is not None:
         listed = set(map(canonical, filters.documents))
         among = listed if among is None else listed.intersection(among)
     if among is None:
@@ -98,6 +99,7 @@ _VERSIONS = (
         jobs.c.revision,
         documents.c.chunk_count,
         documents.c.unit_count,
+        jobs.c.state == "failed",
     )
     .join(jobs)
     .where(documents.c.generation == bindparam("g"), documents.c.document_id.in_(bindparam("ids")))

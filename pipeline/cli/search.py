@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from docbeam.retrieval.results import Hit
 
 _EXCERPT = 400
+_OUTDATED = "Outdated: a newer version of this file could not be indexed."
 
 
 def register(commands: Commands) -> None:
@@ -43,7 +44,7 @@ def _filters(options: Options) -> Filters:
     if not years or (years[3] and not years[2]):
         raise UsageError("--year takes a year or a range, such as 2021, 2019-2021 or 2019-.")
     first, last = (int(year) if year else None for year in (years[1], years[3] if years[2] else years[1]))
-    return Filters(tuple(options.document), first, last, options.author, options.source)
+    return Filters(tuple(options.document) or None, first, last, options.author, options.source)
 
 
 def _start_quickly(options: Options) -> None:
@@ -88,7 +89,11 @@ def _ask(options: Options) -> int:
     if options.json:
         show_json(answer)
         return _say_skipped(answer.skipped)
-    cited = [f"[{each.label}] {each.title}{_page(each.page_no)} ({each.source})" for each in answer.citations]
+    cited = [
+        f"[{each.label}] {each.title}{_page(each.page_no)} ({each.source})"
+        + (f" {_OUTDATED}" if answer.hits[each.hit].outdated else "")
+        for each in answer.citations
+    ]
     passages = _describe(answer.hits, answer.question, options.full) if options.full or not cited else ""
     show("\n\n".join(filter(None, [answer.answer, "\n".join(cited), passages])))
     return _say_skipped(answer.skipped)
@@ -102,6 +107,7 @@ def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
         about = hit.paper_metadata
         lines = [
             f"{hit.source} ({hit.document_id})",
+            _OUTDATED if hit.outdated else "",
             " > ".join(hit.section_metadata.section_path),
             hit.section_content if full else excerpt(hit.passage, query, _EXCERPT),
             *(f"Figure: {each.description or each.image_path}" for each in hit.related_images),

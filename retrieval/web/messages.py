@@ -13,6 +13,7 @@ from docbeam.schemas.search import MOST_HITS, Filters, Year
 
 Count = Annotated[int, Meta(ge=1, le=MOST_HITS)]
 Name = Annotated[str, Meta(max_length=1000)]
+Ids = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 Natural = Annotated[int, Meta(ge=0, le=2**62)]
 
 
@@ -22,7 +23,9 @@ class Query(Struct, forbid_unknown_fields=True):
 
 class Narrowed(Query, kw_only=True):
     rerank: bool = False
-    documents: Annotated[list[Name], Meta(max_length=1000, description="Only these ids.")] = []
+    documents: Annotated[Ids | None, Meta(description="Only these ids; an empty list matches nothing.")] = (
+        None
+    )
     year_from: Year | None = None
     year_to: Year | None = None
     author: Annotated[Name | None, Meta(description="Part of an author's name.")] = None
@@ -30,7 +33,7 @@ class Narrowed(Query, kw_only=True):
 
     def filters(self) -> Filters:
         return Filters(
-            tuple(self.documents), self.year_from, self.year_to, self.author, self.source, names_only=True
+            self.documents, self.year_from, self.year_to, self.author, self.source, names_only=True
         )
 
 

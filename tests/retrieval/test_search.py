@@ -4,6 +4,7 @@ import queue
 import subprocess
 import sys
 import unicodedata
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,12 @@ from docbeam import Filters, UsageError
 from docbeam.backends.run_config import RUN_CONFIG
 from docbeam.retrieval import head_start
 from docbeam.retrieval.contents import Contents
+from docbeam.retrieval.duplicates import Passage, ShownPassages
 from docbeam.retrieval.keywords import excerpt, keywords
 from docbeam.schemas.document import TocEntry
+from docbeam.schemas.settings import SearchSettings
 from tests.project import prose
+from tests.retrieval.served import serving
 
 
 def names(result):
@@ -70,6 +74,8 @@ def test_the_parent_unit_finds_a_document_by_its_title(project):
         (Filters(source="안내", names_only=True), set()),
         (Filters(source="%"), set()),
         (Filters(documents=("nobody",)), set()),
+        (Filters(documents=[]), set()),
+        (Filters(documents=(), year_from=2019), set()),
     ],
 )
 def test_filters(index, filters, expected):
@@ -151,7 +157,66 @@ def test_section_text_is_bounded_and_no_chunk_is_shown_twice(project, strategy):
         )
 
 
-def test_copies_are_folded_but_other_figures_and_other_matches_are_kept(project):
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("Staff may enter.", "STAFF  may\nenter!", True),
+        ("출입할 수 있다", "출입 할 수있다.", True),
+        ("Staff may enter.", "Staff may not enter.", False),
+        ("Staff may enter.", "Staff must enter.", False),
+        ("출입할 수 있다", "출입할 수 없다", False),
+        (
+            "the north gate is open, the south gate is shut",
+            "the south gate is open, the north gate is shut",
+            False,
+        ),
+        ("at -5 degrees", "at 5 degrees", False),
+        ("1.5 and 2", "1 and 5.2", False),
+        ("if x < y", "if x > y", False),
+        ("☒ agreed", "☐ agreed", False),
+        ("~~the fee~~", "the fee", False),
+    ],
+)
+def test_only_passages_that_say_the_same_are_copies(first, second, same):
+    shown = ShownPassages("", SearchSettings().near_duplicate)
+    shown.add(Passage(f"{prose(1)} {first}"))
+    assert (shown.find_original(Passage(f"{prose(1)} {second}")) == 0) == same
+
+
+def test_a_contradiction_is_shown_beside_what_it_contradicts(project):
+    for name, verb in {"a": "may", "copy": "may", "b": "may not"}.items():
+        project.write(f"{name}.txt", f"Walrus keepers {verb} {prose(7, paragraphs=1, sentences=8)}")
+    project.ingest()
+    hits = docbeam.search("walrus", output=project.output).hits
+    assert sorted(("may not" in hit.passage, len(hit.also_in)) for hit in hits) == [(False, 1), (True, 0)]
+
+
+def test_a_hit_is_marked_while_the_newest_version_of_its_file_has_failed(project):
+    def marks():
+        [hit] = project.json("search", "walrus")["hits"]
+        return hit["outdated"], "Outdated" in project.cli("search", "walrus").stdout
+
+    project.write("a.txt", "Walrus facts.")
+    project.ingest()
+    project.write("a.txt", b"Walrus \xff")
+    project.ingest()
+    assert marks() == (True, True)
+    with serving(project) as client:
+        assert client.hits("walrus")[0]["outdated"]
+    project.write("a.txt", "Walrus facts.")
+    project.ingest()
+    assert marks() == (False, False)
+
+
+def test_an_empty_list_of_documents_matches_nothing(shelf, index):
+    assert index.ask("tide", filters=Filters(documents=[])).hits == []
+    with serving(shelf) as client:
+        assert client.hits("tide", documents=None) and not client.hits("tide", documents=[])
+        assert client.post("/ask", json={"question": "tide", "documents": []}).json()["hits"] == []
+        assert client.get("/search?query=tide&documents=").json()["hits"] == []
+
+
+def test_near_copies_are_folded_on_request_but_other_figures_and_other_matches_are_kept(project):
     body = f"Walrus report. {prose(7, paragraphs=1, sentences=8)}"
     for name, ending in {
         "a": "Cost 10.",
@@ -161,9 +226,10 @@ def test_copies_are_folded_but_other_figures_and_other_matches_are_kept(project)
     }.items():
         project.write(f"{name}.txt", f"{body} {ending}")
     project.ingest()
-    found = docbeam.search("walrus", output=project.output)
+    search = partial(docbeam.search, output=project.output, settings={"search.near_duplicate": 0.9})
+    found = search("walrus")
     assert ("later.txt" in names(found), sorted(len(hit.also_in) for hit in found.hits)) == (True, [0, 2])
-    assert {"near.txt", "later.txt"} < set(names(docbeam.search("walrus cost price", output=project.output)))
+    assert {"near.txt", "later.txt"} < set(names(search("walrus cost price")))
 
 
 def test_vectors_find_what_keywords_miss_and_the_floor_cuts_the_rest(remote):

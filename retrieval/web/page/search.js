@@ -31,7 +31,7 @@ async function run(asking) {
     year_to: year(year_to),
     author: author.value,
     source: source.value,
-    documents: onlyDocument ? [onlyDocument] : [],
+    documents: onlyDocument ? [onlyDocument] : null,
     rerank: rerank.checked,
   };
   fill(byId("progress"), asking ? "Asking…" : "Searching…");
@@ -87,6 +87,7 @@ function hitCard(hit, place, query) {
       make("span", { className: "chip", title: "Relevance" }, hit.relevance_score.toFixed(2)),
     ),
     make("p", { className: "quiet" }, facts.filter(Boolean).join(" · ")),
+    hit.outdated && make("p", { className: "notice" }, "Outdated: a newer version of this file could not be indexed."),
     make(
       "div",
       { className: "beside" },
