@@ -21,7 +21,7 @@ from benchmarks.measure import docbeam, measure, memory_mb
 from docbeam.backends.catalog import documents, runs
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.workspace import Workspace
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.settings import Settings
 from tests import servers
 from tests.dask_cluster import dask_cluster

@@ -16,8 +16,8 @@ import docbeam
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.evaluate import evaluate
-from docbeam.retrieval import metrics
-from docbeam.retrieval.beir import LabelledSet
+from docbeam.retrieval.evaluate import metrics
+from docbeam.retrieval.evaluate.beir import LabelledSet
 from docbeam.schemas.text import canonical
 
 

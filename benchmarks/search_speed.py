@@ -32,7 +32,7 @@ from benchmarks.measure import docbeam
 from docbeam.backends.catalog import vectors
 from docbeam.backends.models.embedding import identify, load_embedder
 from docbeam.backends.workspace import Workspace
-from docbeam.retrieval.beir import LabelledSet
+from docbeam.retrieval.evaluate.beir import LabelledSet
 from docbeam.schemas.settings import EmbedSettings
 from docbeam.schemas.text import canonical
 

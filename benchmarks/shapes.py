@@ -18,7 +18,7 @@ import docbeam as library
 from benchmarks.bare import measure_bare_model, stored_chunks
 from benchmarks.measure import docbeam, measure
 from benchmarks.search_speed import serving
-from docbeam.retrieval.beir import LabelledSet
+from docbeam.retrieval.evaluate.beir import LabelledSet
 
 _ROUNDS = 5
 

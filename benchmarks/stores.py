@@ -29,7 +29,7 @@ from docbeam.backends.stores.opensearch import client, layout
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.evaluate import evaluate
 from docbeam.pipeline.run import session
-from docbeam.retrieval.beir import LabelledSet
+from docbeam.retrieval.evaluate.beir import LabelledSet
 from docbeam.schemas.jobs import ChunkSet
 from docbeam.transforms.commit import write
 from docbeam.transforms.stages import CommitDocuments

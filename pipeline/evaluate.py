@@ -14,9 +14,9 @@ from docbeam.backends.workspace import NoIndex, Workspace
 from docbeam.pipeline.ingest import ingest
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.request import Request
-from docbeam.retrieval import metrics
-from docbeam.retrieval.beir import LabelledSet
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.evaluate import metrics
+from docbeam.retrieval.evaluate.beir import LabelledSet
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.jobs import Source
 from docbeam.schemas.text import sha256

@@ -9,7 +9,7 @@ from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
 from docbeam.retrieval import reader
 from docbeam.retrieval.results import Answer, Document, Hit, SearchResult, Section
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.search import Filters
 
 
@@ -24,7 +24,7 @@ class Index(Searcher):
         return answer(self.search(question, k, filters=filters, rerank=rerank), self.workspace.settings.chat)
 
     def section(self, near: Hit | Section, step: int = 0) -> Section:
-        """All of its section, or with `step` -1 or 1 the one before or after."""
+        """Return the whole section, or with `step` -1 or 1 the one before or after."""
         return reader.section(self.workspace, near.document_id, near.chunk_index, step, near.token)
 
     def document(self, document: Hit | Section | str) -> Document:
@@ -53,7 +53,7 @@ def search(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> SearchResult:
-    """As `docbeam search`. The options are those of `Index.search`."""
+    """Search once, as `docbeam search` does. The options are those of `Index.search`."""
     with open_index(output, profile=profile, settings=settings) as index:
         return index.search(query, k, **options)
 
@@ -67,6 +67,6 @@ def ask(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Answer:
-    """As `docbeam ask`. The options are those of `Index.ask`."""
+    """Answer one question, as `docbeam ask` does. The options are those of `Index.ask`."""
     with open_index(output, profile=profile, settings=settings) as index:
         return index.ask(question, k, **options)

@@ -1,4 +1,4 @@
-"""From a hit to what lies around it: the neighbouring sections, and the whole document."""
+"""Reads what lies around a hit: the neighbouring sections, and the whole document."""
 
 from itertools import groupby
 
@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 from docbeam.backends.catalog import documents, generations, lookup
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.workspace import Workspace
-from docbeam.retrieval.hits import joined, title_of
 from docbeam.retrieval.results import Document, Section
+from docbeam.retrieval.search.hits import join_chunks, title_of
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.text import canonical
 
@@ -23,7 +23,7 @@ class Replaced(UsageError):
 
 
 def served(db: Connection, document_id: str, token: int | None = None) -> tuple[int, StoredDocument]:
-    """The serving generation's number, and its version of the document."""
+    """Return the serving generation's number, and its version of the document."""
     generation, document_id = generations.serving(db), canonical(document_id)
     stored = documents.load(db, generation.id, [document_id]).get(document_id) if generation else None
     if not generation or not stored:
@@ -52,7 +52,7 @@ def whole_document(workspace: Workspace, document_id: str, token: int | None = N
 def section(
     workspace: Workspace, document_id: str, chunk_index: int, step: int = 0, token: int | None = None
 ) -> Section:
-    """The section that holds the chunk, or the one `step` sections after it."""
+    """Return the section that holds the chunk, or the one `step` sections after it."""
     with workspace.catalog.reading() as db:
         generation, stored = served(db, document_id, token)
         outline = lookup.outline(db, generation, stored.document_id)
@@ -72,7 +72,7 @@ def section(
         page_no=first.page_no,
         start=first.start,
         end=last.end,
-        text=joined(chunks),
+        text=join_chunks(chunks),
         has_previous=at > 0,
         has_next=at < len(sections) - 1,
     )

@@ -7,7 +7,7 @@ import threading
 import time
 
 from docbeam.backends.catalog import surveys
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from tests.project import prose
 
 DOCUMENTS = 24

@@ -97,7 +97,7 @@ class Chat:
             on_call(used)
             usage += used
             try:
-                value = msgspec.json.decode(_bare(text), type=reply, strict=False)
+                value = msgspec.json.decode(_extract_json(text), type=reply, strict=False)
             except (msgspec.DecodeError, RecursionError) as error:
                 complaint: str | None = str(error)
             else:
@@ -137,8 +137,8 @@ def _content(data: object, pictures: Sequence[Picture]) -> str | list[dict[str, 
     return parts if pictures else text
 
 
-def _bare(text: str) -> str:
-    """Open models think aloud first, and like to fence their JSON."""
+def _extract_json(text: str) -> str:
+    """Strip the reasoning and the code fence that open models put round their JSON."""
     text = text.strip()
     if not text.startswith("{"):
         text = text.split("</think>", 1)[-1].strip()

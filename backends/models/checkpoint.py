@@ -37,11 +37,11 @@ class Checkpoint:
         self.folder = Path(model) if Path(model).is_dir() else _download(model)
         self.config = self.json("config.json")
         if self.config.get("model_type") not in _FAMILIES:
-            raise self.unfit(f"is of type {self.config.get('model_type')!r}, not BERT or XLM-R")
+            raise self.unsupported(f"is of type {self.config.get('model_type')!r}, not BERT or XLM-R")
         if self.config.get("hidden_act") != "gelu":
-            raise self.unfit("uses an activation other than GELU")
+            raise self.unsupported("uses an activation other than GELU")
         if self.config.get("position_embedding_type", "absolute") != "absolute":
-            raise self.unfit("uses relative positions")
+            raise self.unsupported("uses relative positions")
 
     @property
     def first_position(self) -> int:
@@ -55,7 +55,7 @@ class Checkpoint:
     def weights(self, subfolder: str = "") -> Weights:
         files = sorted((self.folder / subfolder).glob("model*.safetensors"))
         if not files:
-            raise self.unfit("has no model.safetensors; save it again with sentence-transformers")
+            raise self.unsupported("has no model.safetensors; save it again with sentence-transformers")
         return {
             _plain_name(name): tensor.astype(np.float32, copy=False)
             for file in files
@@ -68,11 +68,11 @@ class Checkpoint:
         elif (self.folder / "vocab.txt").exists():
             tokenizer = self._word_piece_tokenizer()
         else:
-            raise self.unfit("has no tokenizer.json; save it again with sentence-transformers")
+            raise self.unsupported("has no tokenizer.json; save it again with sentence-transformers")
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer
 
-    def unfit(self, reason: str) -> UsageError:
+    def unsupported(self, reason: str) -> UsageError:
         return UsageError(f"The model {self.name} {reason}.")
 
     def _word_piece_tokenizer(self) -> Tokenizer:

@@ -57,7 +57,7 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
 
 
 def _sentence_modules(checkpoint: Checkpoint, head: Weights) -> tuple[list[str], list[str]]:
-    """The pooling modes, and each dense layer's activation. The layers' weights go into `head`."""
+    """Return the pooling modes and the dense layers' activations, and put their weights into `head`."""
     pooling = ["mean"]
     activations: list[str] = []
     for module in checkpoint.json("modules.json"):
@@ -71,15 +71,15 @@ def _sentence_modules(checkpoint: Checkpoint, head: Weights) -> tuple[list[str],
             ]
             pooling = [named] if isinstance(named, str) else named
             if not pooling or set(pooling) - set(_POOLINGS) or not config.get("include_prompt", True):
-                raise checkpoint.unfit("pools its tokens in a way that docbeam does not know")
+                raise checkpoint.unsupported("pools its tokens in a way that docbeam does not know")
         elif kind == "Dense":
             for name, tensor in checkpoint.weights(module["path"]).items():
                 head[name.replace("linear", f"dense.{len(activations)}")] = tensor
             activations.append(config["activation_function"].rpartition(".")[2])
         elif kind not in ("Transformer", "Normalize"):
-            raise checkpoint.unfit(f"has a {kind} module, which docbeam cannot run")
+            raise checkpoint.unsupported(f"has a {kind} module, which docbeam cannot run")
     if set(activations) - {"Tanh", "Identity"}:
-        raise checkpoint.unfit("has a dense layer whose activation docbeam cannot run")
+        raise checkpoint.unsupported("has a dense layer whose activation docbeam cannot run")
     return pooling, activations
 
 

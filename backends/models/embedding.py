@@ -1,4 +1,4 @@
-"""The embedding model that the settings ask for: what it is, and one loaded copy a process."""
+"""Identifies the embedding model that the settings ask for, and loads one copy of it in each process."""
 
 import threading
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class Embedder(Protocol):
 
 
 def identify(settings: EmbedSettings) -> ModelIdentity:
-    """Which vectors these settings give, found without loading the model."""
+    """Return the identity of the vectors that these settings give, without loading the model."""
     if settings.is_remote:
         return _remote(settings).identity()
     _, card = _prepare(settings)
@@ -51,7 +51,7 @@ def load_embedder(settings: EmbedSettings) -> Embedder:
 
 
 def load_in_background(settings: EmbedSettings) -> None:
-    """Loading releases the GIL, so it can overlap with the caller's imports."""
+    """Load the model in a thread. That releases the GIL, so it overlaps with the caller's imports."""
 
     def load() -> None:
         with suppress(Exception):  # it fails again where the model is needed, and is reported there

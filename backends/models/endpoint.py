@@ -32,7 +32,7 @@ _LONGEST_REPLY = 256 * MEGABYTE
 _LONGEST_PAUSE = 60
 _KEY_VARIABLES = {OPENAI_URL: "OPENAI_API_KEY", UPSTAGE_URL: "UPSTAGE_API_KEY"}
 _BACKOFF = wait_exponential(0.25, 8) + wait_random(0, 0.25)
-_PASSING_STATUSES = (408, 409, 429)
+_TRANSIENT_STATUSES = (408, 409, 429)
 _TOO_LONG = re.compile(
     rb"context.(length|window|size)|tokens|too (long|large|many)|batch.size", re.IGNORECASE
 )
@@ -69,7 +69,7 @@ class Endpoint:
         # A provider's key goes to no other server unless the settings say so.
         self._key_variable = settings.key_variable or _KEY_VARIABLES.get(self._url)
         self._format = "Upstage" if isinstance(settings, UpstageSettings) else "OpenAI"
-        self._slots = threading.BoundedSemaphore(settings.concurrency)
+        self._concurrency = threading.BoundedSemaphore(settings.concurrency)
         self._session = requests.Session()
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=settings.concurrency))
 
@@ -78,14 +78,14 @@ class Endpoint:
         return self.send(path, Body(msgspec.json.encode(body), "application/json"), reply, deadline)
 
     def send(self, path: str, body: Body, reply: type[T], deadline: float = math.inf) -> T:
-        def spent(state: RetryCallState) -> bool:
+        def should_stop(state: RetryCallState) -> bool:
             too_late = time.monotonic() + state.upcoming_sleep >= deadline
             return too_late or state.attempt_number >= self._settings.attempts
 
         result: T = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, ModelError) and error.pause is not None),
             wait=_pause,
-            stop=spent,
+            stop=should_stop,
             sleep=interrupt.sleep,
             reraise=True,
         )(self._attempt, path, body, reply, deadline)
@@ -96,7 +96,7 @@ class Endpoint:
 
     def _attempt(self, path: str, body: Body, reply: type[T], deadline: float) -> T:
         try:
-            with self._slots:
+            with self._concurrency:
                 response, content = self._exchange(path, body, deadline)
         except (requests.Timeout, TimeoutError):
             raise self.error("did not answer in time. Check its load, or allow it longer.", pause=0) from None
@@ -104,7 +104,7 @@ class Endpoint:
             advice = f"Check that it runs, and {self._table}.url."
             raise self.error(f"cannot be reached, or broke off. {advice}", pause=0) from None
         if response.status_code != 200:
-            raise self._refusal(response, content)
+            raise self._status_error(response, content)
         try:
             return msgspec.json.decode(content, type=reply)
         except (ValueError, RecursionError):
@@ -141,9 +141,9 @@ class Endpoint:
             request.headers["Authorization"] = f"Bearer {key}"
         return request
 
-    def _refusal(self, response: requests.Response, content: bytearray) -> ModelError:
+    def _status_error(self, response: requests.Response, content: bytearray) -> ModelError:
         status, table = response.status_code, self._table
-        if status in _PASSING_STATUSES or status >= 500:
+        if status in _TRANSIENT_STATUSES or status >= 500:
             asked = response.headers.get("Retry-After", "")
             pause = min(float(asked), _LONGEST_PAUSE) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0
             return self.error(

@@ -28,7 +28,7 @@ class Reranker:
         self._opening, *self._between, self._closing = self._encoder.tokenizer.encode(("", "")).ids
 
     def score(self, query: str, passage: str) -> float:
-        """A logit. A passage too long for the model scores as its best part."""
+        """Return a logit. A passage too long for the model scores as its best part."""
         lead = [self._opening, *self._tokens(query)[: self._window // 3], *self._between]
         tokens = self._tokens(passage)
         count = max(1, math.ceil(len(tokens) / (self._window - len(lead) - 1)))

@@ -38,12 +38,12 @@ class SentenceModel:
         return self._embed(text, self.card.query_prefix)
 
     def windows(self, text: str, prefix: str = "") -> list[list[int]]:
-        """All of the text's tokens, in as few equal windows as the model can take."""
+        """Split all of the text's tokens into as few equal windows as the model can take."""
         lead, tokens = self._tokens(prefix.strip()), self._tokens(text)
-        room = self.card.window - len(lead) - 2
-        if room < 1:
+        capacity = self.card.window - len(lead) - 2
+        if capacity < 1:
             raise UsageError("The embedding prefix fills the model's whole window. Shorten it.")
-        count = max(1, math.ceil(len(tokens) / room))
+        count = max(1, math.ceil(len(tokens) / capacity))
         cuts = [len(tokens) * part // count for part in range(count + 1)]
         return [[self._opening, *lead, *tokens[start:end], self._closing] for start, end in pairwise(cuts)]
 

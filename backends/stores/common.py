@@ -29,7 +29,7 @@ class GenerationMissing(DocbeamError):
 
 
 def retried(function: Callable[P, T]) -> Callable[P, T]:
-    """For a blip. Waiting out an outage is the caller's choice."""
+    """Retry for a second while the store is unavailable. Waiting out an outage is the caller's choice."""
 
     @functools.wraps(function)
     def again(*arguments: P.args, **keywords: P.kwargs) -> T:
@@ -67,7 +67,7 @@ def unit_fields(unit: SearchUnit) -> dict[str, Any]:
 
 
 def server_url(variable: str) -> SplitResult:
-    """The value may hold a password, so no message quotes it."""
+    """Read a URL from the environment. It may hold a password, so no message quotes it."""
     try:
         url = urlsplit(os.environ.get(variable, "").strip())
         # An unescaped / ? or # in a password makes the user's name look like the host.

@@ -1,6 +1,6 @@
 """BM25 as a dot product, for stores that have sparse vectors but no text ranking of their own.
 
-A unit's vector holds the saturated frequency of each term; the query's holds each term's rarity.
+A unit's vector holds the saturated frequency of each term; the query's holds each term's IDF.
 """
 
 import zlib
@@ -36,8 +36,8 @@ def query_indices(text: str) -> list[int]:
     return list(_counted(text)[0].tolist())
 
 
-def rarity(holders: NDArray[np.int64], units: int) -> NDArray[np.float64]:
-    return np.log1p((np.maximum(units - holders, 0) + 0.5) / (holders + 0.5))
+def idf(frequencies: NDArray[np.int64], units: int) -> NDArray[np.float64]:
+    return np.log1p((np.maximum(units - frequencies, 0) + 0.5) / (frequencies + 0.5))
 
 
 def _counted(text: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:

@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
 def _evaluate(options: Options) -> int:
     from docbeam.pipeline.evaluate import evaluate
     from docbeam.pipeline.run.progress import Progress
-    from docbeam.retrieval.beir import LabelledSet
+    from docbeam.retrieval.evaluate.beir import LabelledSet
 
     labelled = LabelledSet(options.folder, options.split)
     with open_workspace(options, must_exist=False) as workspace:

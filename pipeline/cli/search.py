@@ -49,7 +49,7 @@ def _filters(options: Options) -> Filters:
 
 def _start_quickly(options: Options) -> None:
     """Most of one search's time goes on imports and on loading the model."""
-    from docbeam.retrieval.head_start import load_model_early
+    from docbeam.retrieval.preload import load_model_early
 
     load_model_early(options.output)
 
@@ -57,7 +57,7 @@ def _start_quickly(options: Options) -> None:
 def _search(options: Options) -> int:
     filters = _filters(options)
     _start_quickly(options)
-    from docbeam.retrieval.search import Searcher
+    from docbeam.retrieval.search.searcher import Searcher
 
     with open_workspace(options, **{"search.store": options.store}) as workspace:
         result = Searcher(workspace).search(
@@ -100,7 +100,7 @@ def _ask(options: Options) -> int:
 
 
 def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
-    from docbeam.retrieval.keywords import excerpt
+    from docbeam.retrieval.search.keywords import excerpt
 
     entries = []
     for number, hit in enumerate(hits, 1):

@@ -113,7 +113,7 @@ def read_queries(location: str) -> list[_LabelledQuery]:
 
 
 def _reciprocal_rank(workspace: Workspace, generation: Generation, queries: list[_LabelledQuery]) -> float:
-    from docbeam.retrieval.search import Searcher
+    from docbeam.retrieval.search.searcher import Searcher
 
     searcher = Searcher(workspace, generation)
 

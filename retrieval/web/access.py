@@ -1,4 +1,4 @@
-"""Who may call: with a token, whoever holds it; without one, this machine's own pages and programs."""
+"""Access control: with a token, whoever holds it; without one, this machine's own pages and programs."""
 
 import hmac
 import ipaddress
@@ -22,7 +22,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def admit(request: Request, token: str | None) -> None:
+def authorize(request: Request, token: str | None) -> None:
     headers = request.headers
     if token:
         scheme, _, given = headers.get("authorization", "").partition(" ")

@@ -13,10 +13,10 @@ from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.workspace import NoIndex
 from docbeam.retrieval import reader
 from docbeam.retrieval.answer import answer
-from docbeam.retrieval.hits import PICTURE_TYPES, asset_location
 from docbeam.retrieval.index import Index
 from docbeam.retrieval.reader import NotFound
 from docbeam.retrieval.results import Answer, SearchResult, Section
+from docbeam.retrieval.search.hits import PICTURE_TYPES, asset_location
 from docbeam.retrieval.web import messages, public
 from docbeam.retrieval.web.messages import DocumentDetails, DocumentList, JobList, JobStatus
 from docbeam.schemas.text import canonical
@@ -25,7 +25,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Intake(Protocol):
-    """What needs the indexing side, which this package does not import."""
+    """The operations that need the indexing side, which this package does not import."""
 
     def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload: ...
 
@@ -60,7 +60,7 @@ class Operation(NamedTuple):
 OPERATIONS: list[Operation] = []
 
 
-def _at(method: str, path: str, status: int = 200) -> Callable[[F], F]:
+def _route(method: str, path: str, status: int = 200) -> Callable[[F], F]:
     def register(function: F) -> F:
         OPERATIONS.append(Operation(method, path, status, function))
         return function
@@ -74,13 +74,13 @@ class Api:
         self._index, self._intake = index, intake
         self._catalog, self._output = index.workspace.catalog, index.workspace.output
 
-    @_at("GET", "/health")
+    @_route("GET", "/health")
     def health(self) -> messages.Health:
         """Whether the server can reach its catalog. It needs no token."""
         generations.uid(self._catalog)
         return messages.Health(ok=True)
 
-    @_at("GET", "/status")
+    @_route("GET", "/status")
     def status(self) -> messages.Status:
         """What the index holds."""
         with self._catalog.reading() as db:
@@ -97,25 +97,25 @@ class Api:
             bool(serving and serving.settings.knowledge.enabled),
         )
 
-    @_at("GET", "/search")
-    @_at("POST", "/search")
+    @_route("GET", "/search")
+    @_route("POST", "/search")
     def search(self, request: messages.SearchRequest) -> SearchResult:
         """Find the passages that match a query."""
         options = {"chat": request.chat, "one_per_document": request.one_per_document}
         return public.search_result(self._search(request.query, request.k, request, **options))
 
-    @_at("POST", "/ask")
+    @_route("POST", "/ask")
     def ask(self, request: messages.AskRequest) -> Answer:
         """Answer a question from the hits alone, with citations."""
         found = self._search(request.question, request.k, request)
         return public.answer(answer(found, self.workspace.settings.chat))
 
-    @_at("POST", "/documents", 202)
+    @_route("POST", "/documents", 202)
     def upload(self, request: Received) -> JobStatus:
         """Upload a PDF, DOCX, TXT or Markdown file. With the id of a document, it replaces that one."""
         return public.job_status(self._intake.upload(*request), self._output)
 
-    @_at("GET", "/documents")
+    @_route("GET", "/documents")
     def list_documents(self, request: messages.ListRequest) -> DocumentList:
         """The documents in the order of their ids, failed ones included."""
         with self._catalog.reading() as db:
@@ -127,7 +127,7 @@ class Api:
         listed = [public.document_status(job, stored.get(job.document_id), self._output) for job in page]
         return DocumentList(listed, page[-1].document_id if len(found) > len(page) else None)
 
-    @_at("GET", "/documents/{document_id}")
+    @_route("GET", "/documents/{document_id}")
     def show(self, document_id: str) -> DocumentDetails:
         """One document's state, metadata and whole text."""
         with self._catalog.reading() as db:
@@ -142,23 +142,23 @@ class Api:
             status |= {key: getattr(stored, key) for key in ("token", "media_type", "metadata", "extra")}
         return DocumentDetails(**status, text=text)
 
-    @_at("DELETE", "/documents/{document_id}")
+    @_route("DELETE", "/documents/{document_id}")
     def delete(self, document_id: str) -> messages.Removed:
         """Take a document out of the index, and cancel its jobs. Only an uploaded file is itself deleted."""
         self._intake.delete(document_id)
         return messages.Removed(document_id)
 
-    @_at("POST", "/documents/{document_id}/reindex", 202)
+    @_route("POST", "/documents/{document_id}/reindex", 202)
     def reindex(self, document_id: str) -> JobStatus:
         """Read, chunk and embed a document again."""
         return public.job_status(self._intake.reindex(document_id), self._output)
 
-    @_at("GET", "/documents/{document_id}/section")
+    @_route("GET", "/documents/{document_id}/section")
     def section(self, document_id: str, request: messages.SectionRequest) -> Section:
         """The whole section that holds a chunk, or one near it."""
         return reader.section(self.workspace, document_id, request.chunk_index, request.step, request.token)
 
-    @_at("GET", "/documents/{document_id}/highlight")
+    @_route("GET", "/documents/{document_id}/highlight")
     def highlight(self, document_id: str, request: messages.HighlightRequest) -> messages.Highlight:
         """Where a chunk of a PDF stands on its page."""
         with self._catalog.reading() as db:
@@ -174,7 +174,7 @@ class Api:
             segment.page_no, *segment.page_size, [block.box for block in within if block.box]
         )
 
-    @_at("GET", "/documents/{document_id}/pages/{page_no}")
+    @_route("GET", "/documents/{document_id}/pages/{page_no}")
     def page(self, document_id: str, page_no: str, request: messages.Versioned) -> Picture:
         """A page of a PDF, from 1, as a picture."""
         stored = self._stored(document_id, request.token)
@@ -183,7 +183,7 @@ class Api:
             raise NotFound("The document has no such page.")
         return Picture(self._intake.draw_page(stored, number), "image/png")
 
-    @_at("GET", "/documents/{document_id}/images/{asset_id}")
+    @_route("GET", "/documents/{document_id}/images/{asset_id}")
     def image(self, document_id: str, asset_id: str, request: messages.Versioned) -> Picture:
         """The picture of a figure or a table. Hits link here."""
         stored = self._stored(document_id, request.token)
@@ -195,7 +195,7 @@ class Api:
                 )
         raise NotFound("The document has no such picture that a browser can show.")
 
-    @_at("GET", "/documents/{document_id}/graph")
+    @_route("GET", "/documents/{document_id}/graph")
     def graph(self, document_id: str, request: messages.Versioned) -> messages.DocumentGraph:
         """A document's knowledge graph, and the documents that it cites or is cited by."""
         with self._catalog.reading() as db:
@@ -212,7 +212,7 @@ class Api:
             found.cited_by,
         )
 
-    @_at("GET", "/entities")
+    @_route("GET", "/entities")
     def entity(self, request: messages.EntityRequest) -> messages.Sightings:
         """What each document's graph says about the entity of this name."""
         with self._catalog.reading() as db:
@@ -221,21 +221,21 @@ class Api:
                 graphs.sightings(db, serving.id, request.name, request.limit) if serving else []
             )
 
-    @_at("GET", "/jobs")
+    @_route("GET", "/jobs")
     def list_jobs(self, request: messages.JobsRequest) -> JobList:
         """The latest upload and re-index jobs, newest first."""
         return JobList(
             [public.job_status(job, self._output) for job in uploads.recent(self._catalog, request.limit)]
         )
 
-    @_at("GET", "/jobs/{job_id}")
+    @_route("GET", "/jobs/{job_id}")
     def job(self, job_id: str) -> JobStatus:
         """How a job stands. It has ended once it is done, failed or cancelled."""
         if (job := uploads.load(self._catalog, job_id)) is None:
             raise NotFound("There is no such job.")
         return public.job_status(job, self._output)
 
-    def _search(self, text: str, k: int, request: messages.Narrowed, **options: bool) -> SearchResult:
+    def _search(self, text: str, k: int, request: messages.FilteredRequest, **options: bool) -> SearchResult:
         try:
             return self._index.search(text, k, filters=request.filters(), rerank=request.rerank, **options)
         except NoIndex:

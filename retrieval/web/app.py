@@ -25,7 +25,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from docbeam.retrieval.reader import NotFound, Replaced
 from docbeam.retrieval.web import openapi
-from docbeam.retrieval.web.access import Refusal, admit
+from docbeam.retrieval.web.access import Refusal, authorize
 from docbeam.retrieval.web.api import OPERATIONS, Api, Operation, Picture, Received
 from docbeam.retrieval.web.messages import Failure, Problem
 from docbeam.retrieval.web.public import without_paths
@@ -71,11 +71,11 @@ def create_app(api: Api, token: str | None) -> ASGIApp:
         threads = slow_threads if operation.function in _SLOW else None
         by_path.setdefault(operation.path, {})[operation.method] = _handler(api, operation, token, threads)
     routes = [Route(path, _by_method(handlers), methods=list(handlers)) for path, handlers in by_path.items()]
-    routes.append(_fixed("/openapi.json", msgspec.json.encode(openapi.document()), "application/json"))
+    routes.append(_static_route("/openapi.json", msgspec.json.encode(openapi.document()), "application/json"))
     for file in (files(__package__) / "page").iterdir():
         if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
             path = "/" if file.name == "index.html" else f"/page/{file.name}"
-            routes.append(_fixed(path, file.read_bytes(), media_type))
+            routes.append(_static_route(path, file.read_bytes(), media_type))
     app = Starlette(routes=routes, exception_handlers={HTTPException: lambda _, error: _failure(error, "")})
     app.router.redirect_slashes = False
 
@@ -86,7 +86,7 @@ def create_app(api: Api, token: str | None) -> ASGIApp:
     return with_raw_paths
 
 
-def _fixed(path: str, content: bytes, media_type: str) -> Route:
+def _static_route(path: str, content: bytes, media_type: str) -> Route:
     async def handle(_: Request) -> Response:
         return Response(content, headers=_HEADERS, media_type=media_type)
 
@@ -106,7 +106,7 @@ def _handler(api: Api, operation: Operation, token: str | None, threads: Capacit
     async def handle(request: Request) -> Response:
         try:
             if operation.function is not Api.health:
-                admit(request, token)
+                authorize(request, token)
             arguments: dict[str, Any] = {
                 name: canonical(unquote(value)) for name, value in request.path_params.items()
             }
@@ -162,7 +162,7 @@ async def _received(request: Request, limit_mb: int) -> AsyncIterator[Received]:
 
 
 def _limited(request: Request, limit: int, refusal: Refusal) -> Request:
-    """Counts what arrives, since a client need not state a length."""
+    """Refuse a body over `limit` bytes. It counts what arrives, since a client need not state a length."""
     if int(request.headers.get("content-length", 0)) > limit:
         raise refusal
     received = 0

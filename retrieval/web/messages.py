@@ -21,7 +21,7 @@ class Query(Struct, forbid_unknown_fields=True):
     pass
 
 
-class Narrowed(Query, kw_only=True):
+class FilteredRequest(Query, kw_only=True):
     rerank: bool = False
     documents: Annotated[Ids | None, Meta(description="Only these ids; an empty list matches nothing.")] = (
         None
@@ -37,14 +37,14 @@ class Narrowed(Query, kw_only=True):
         )
 
 
-class SearchRequest(Narrowed):
+class SearchRequest(FilteredRequest):
     query: str
     k: Count = 10
     chat: Annotated[bool, Meta(description="Use the chat model, if one is set.")] = True
     one_per_document: bool = False
 
 
-class AskRequest(Narrowed):
+class AskRequest(FilteredRequest):
     question: str
     k: Count = 5
 

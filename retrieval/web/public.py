@@ -1,4 +1,4 @@
-"""What a caller over HTTP may see of our records: names and links, never a storage path."""
+"""Turns our records into what a caller over HTTP may see: names and links, never a storage path."""
 
 import re
 from urllib.parse import quote
@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.uploads import Upload
-from docbeam.retrieval.hits import title_of
 from docbeam.retrieval.results import Answer, Hit, SearchResult
+from docbeam.retrieval.search.hits import title_of
 from docbeam.retrieval.web.messages import DocumentStatus, JobStatus
 from docbeam.schemas.text import canonical, file_name
 
@@ -17,7 +17,7 @@ _PATH = re.compile(r"(?<![\w:/.])(?:gs://|file://|/)[^\s/]+/[^\s]*[^\s.,;:)]")
 
 
 def without_paths(message: str, output: str) -> str:
-    """Messages are written for the command line, where some name a folder."""
+    """Remove the paths from a message that was written for the command line."""
     return _PATH.sub(
         "(a path)", re.sub(rf"{re.escape(output)}(/\S*)?", "the output folder", canonical(message))
     )

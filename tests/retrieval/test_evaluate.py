@@ -9,8 +9,8 @@ from docbeam import UsageError
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.evaluate import evaluate
-from docbeam.retrieval.beir import LabelledSet
-from docbeam.retrieval.metrics import measure
+from docbeam.retrieval.evaluate.beir import LabelledSet
+from docbeam.retrieval.evaluate.metrics import measure
 from tests.project import Project
 
 CORPUS = {

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import docbeam
 from docbeam import Filters
 from docbeam.backends.catalog import lookup
-from docbeam.retrieval import asking, fusion
-from docbeam.retrieval.duplicates import Originals, Wording
+from docbeam.retrieval.search import matching, ranking
+from docbeam.retrieval.search.duplicates import Passage, ShownPassages
 from tests.project import Project, prose
 
 
@@ -63,7 +63,7 @@ def test_a_broad_filter_gives_what_a_narrow_one_would(remote, monkeypatch):
             return [[hit.source.rpartition("/")[2][:4] for hit in result.hits] for result in results]
 
         assert found() == [["loud"] * 5, ["soft"] * 5]
-        monkeypatch.setattr(asking, "_MANY_DOCUMENTS", 2)
+        monkeypatch.setattr(matching, "_MANY_DOCUMENTS", 2)
         assert found() == [["loud"] * 5, ["soft"] * 5]
 
 
@@ -74,8 +74,8 @@ def test_a_filter_takes_more_ids_than_a_statement_does(shelf, index):
 
 @given(st.lists(st.lists(st.sampled_from(["ka", "lo", "mi", "7"]), min_size=1, max_size=6), min_size=1))
 def test_the_index_of_originals_agrees_with_comparing_each_pair(texts):
-    *shown, new = (Wording(" ".join(words)) for words in texts)
-    originals = Originals("", 0.6)
+    *shown, new = (Passage(" ".join(words)) for words in texts)
+    originals = ShownPassages("", 0.6)
     for wording in shown:
         originals.add(wording)
     alike = (
@@ -84,11 +84,11 @@ def test_the_index_of_originals_agrees_with_comparing_each_pair(texts):
         if old.numbers == new.numbers
         and 2 * len(old.pairs & new.pairs) >= 0.6 * (len(old.pairs) + len(new.pairs))
     )
-    assert originals.repeated_by(new) == next(alike, None)
+    assert originals.find_original(new) == next(alike, None)
 
 
 def test_neighbours_come_from_the_best_candidates_and_never_oneself():
-    scores = np.r_[np.full(fusion._NEIGHBOURHOOD, 0.5), np.zeros(900)]
+    scores = np.r_[np.full(ranking._NEIGHBOURHOOD, 0.5), np.zeros(900)]
     scores[0] = 1
-    company = fusion._company(np.random.default_rng(0).normal(size=(len(scores), 64)).astype("<f4"), scores)
+    company = ranking._company(np.random.default_rng(0).normal(size=(len(scores), 64)).astype("<f4"), scores)
     assert (company[0], company.min()) == (0.5, 0.5)

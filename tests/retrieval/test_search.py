@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 import docbeam
 from docbeam import Filters, UsageError
 from docbeam.backends.run_config import RUN_CONFIG
-from docbeam.retrieval import head_start
-from docbeam.retrieval.contents import Contents
-from docbeam.retrieval.duplicates import Passage, ShownPassages
-from docbeam.retrieval.keywords import excerpt, keywords
+from docbeam.retrieval import preload
+from docbeam.retrieval.search.contents import Contents
+from docbeam.retrieval.search.duplicates import Passage, ShownPassages
+from docbeam.retrieval.search.keywords import excerpt, keywords
 from docbeam.schemas.document import TocEntry
 from docbeam.schemas.settings import SearchSettings
 from tests.project import prose
@@ -90,12 +90,12 @@ def test_the_command_line_takes_filters_and_prints_for_people(shelf):
     assert shelf.cli("search", "x", "--year", "soon").returncode == 2
 
 
-def test_the_head_start_loads_the_last_runs_model_and_bears_any_folder(shelf, tmp_path, monkeypatch):
+def test_the_preload_loads_the_last_runs_model_and_bears_any_folder(shelf, tmp_path, monkeypatch):
     loaded = queue.Queue()
     monkeypatch.setattr("docbeam.backends.models.embedding.load_embedder", loaded.put)
     (tmp_path / RUN_CONFIG).write_text("[]")
     for output in (tmp_path, tmp_path / "none", shelf.output):
-        head_start.load_model_early(str(output))
+        preload.load_model_early(str(output))
     assert (loaded.get(timeout=60).model, loaded.empty()) == (shelf.settings["embed.model"], True)
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import docbeam
 from docbeam.backends.catalog.lookup import Unit
-from docbeam.retrieval.asking import Query
-from docbeam.retrieval.candidates import Candidate
-from docbeam.retrieval.topic import is_answered
+from docbeam.retrieval.search.candidates import Candidate
+from docbeam.retrieval.search.matching import Query
+from docbeam.retrieval.search.topic import is_answered
 
 NONSENSE, TOPIC, OTHER = (1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.index import Generation, ModelIdentity, SearchUnit, UnitKey
 from docbeam.schemas.settings import Settings
 

@@ -13,7 +13,7 @@ from docbeam.backends.files import gcs as module
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import cleanup
 from docbeam.pipeline.stored.export import export
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.errors import Unavailable, UsageError
 from tests.stores.stand_ins import forward
 

@@ -10,7 +10,7 @@ import docbeam
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import cleanup, promotion
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.errors import Unavailable
 from docbeam.transforms.commit import write
 from tests.project import prose

@@ -13,7 +13,7 @@ from docbeam.backends.catalog import documents
 from docbeam.backends.models.embedding import load_embedder
 from docbeam.pipeline.generations import cleanup, promotion
 from docbeam.pipeline.stored.export import export
-from docbeam.retrieval.search import Searcher
+from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas import sql
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.search import Filters

@@ -1,12 +1,12 @@
 """Turns any format's draft into a `ParsedDocument`: one canonical text, with offsets into it."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from docbeam.schemas.document import Block, ParsedDocument, Segment, Table, open_heading
+from docbeam.schemas.document import Block, ParsedDocument, Segment, open_heading
+from docbeam.schemas.tables import table_text
 from docbeam.schemas.text import canonical
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment, FrontMatter
 from docbeam.transforms.parse.errors import no_text
@@ -42,7 +42,7 @@ def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
         text, table = clean(block.text), block.table
         if table:
             table = replace(table, cells=[replace(cell, text=clean(cell.text)) for cell in table.cells])
-            text = text or _table_text(table)
+            text = text or table_text(table.cells)
         title = block.title or (text if block.kind == "heading" else None)
         title = title and " ".join(clean(title).split())
         return replace(block, text=text, title=title, table=table, gap=canonical(block.gap))
@@ -59,19 +59,6 @@ def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
         properties={key: clean(value) for key, value in draft.properties.items()},
         assets=[replace(asset, caption=asset.caption and clean(asset.caption)) for asset in draft.assets],
     )
-
-
-def _table_text(table: Table) -> str:
-    """One line a row. A cell that reaches down from above leaves its place empty, so columns stay in step."""
-    if not any(cell.text.strip() for cell in table.cells):
-        return ""
-    rows: dict[int, dict[int, str]] = defaultdict(dict)
-    for cell in table.cells:
-        for row in range(cell.row + 1, cell.row + cell.row_span):
-            rows[row].setdefault(cell.column, "")
-        rows[cell.row][cell.column] = " ".join(cell.text.split())
-    lines = (" | ".join(text for _, text in sorted(rows[row].items())) for row in range(max(rows) + 1))
-    return "\n".join(line.strip() for line in lines)
 
 
 def _laid_out(drafts: list[DraftSegment]) -> tuple[list[Segment], str]:

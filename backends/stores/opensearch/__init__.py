@@ -15,7 +15,7 @@ from docbeam.backends.retry import outlast
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
 from docbeam.backends.stores.opensearch import layout
-from docbeam.backends.stores.opensearch.client import NAME, connect, explain, not_opensearch, translated
+from docbeam.backends.stores.opensearch.client import NAME, connect, explain, not_opensearch, translate_errors
 from docbeam.backends.stores.opensearch.layout import Json
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey
@@ -41,7 +41,7 @@ class OpenSearchStore:
     @retried
     def check(self, dimension: int) -> None:
         require_dimension(NAME, dimension, layout.MOST_DIMENSIONS)
-        with translated():
+        with translate_errors():
             try:
                 about = self._client.info()
             except opensearchpy.AuthorizationException:
@@ -55,7 +55,7 @@ class OpenSearchStore:
 
     @retried
     def create(self, generation: Generation) -> None:
-        with translated(generation):
+        with translate_errors(generation):
             if not self._client.indices.exists(index=generation.name):
                 self._create(generation, knn=True)
         self._has_knn.pop(generation.name, None)
@@ -82,7 +82,7 @@ class OpenSearchStore:
 
     @retried
     def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
-        with suppress(GenerationMissing), translated(generation):
+        with suppress(GenerationMissing), translate_errors(generation):
             self._refresh(generation)  # a writer may have died before its own refresh
             for page in in_pages(sweeps, _SWEEPS_AT_ONCE):
                 body = {"query": layout.dead_query(page)}
@@ -104,29 +104,29 @@ class OpenSearchStore:
 
     @retried
     def count(self, generation: Generation) -> int:
-        with suppress(GenerationMissing), translated(generation):
-            return int(_whole(self._client.count(index=generation.name))["count"])
+        with suppress(GenerationMissing), translate_errors(generation):
+            return int(_require_all_shards(self._client.count(index=generation.name))["count"])
         return 0
 
     @retried
     def drop(self, generation: Generation) -> None:
-        with suppress(GenerationMissing), translated(generation):
+        with suppress(GenerationMissing), translate_errors(generation):
             self._client.indices.delete(index=generation.name)  # and with it its aliases
 
     @retried
     def alias_target(self, alias: str) -> str | None:
-        return min(self._holders(alias), default=None)
+        return min(self._indexes_with_alias(alias), default=None)
 
     @retried
     def point_alias(self, generation: Generation) -> None:
         self._knn(generation)
         # The pattern also catches an index that another process gave the alias a moment ago.
-        ours = [f"{generation.settings.index}-*", *self._holders(generation.alias)]
+        ours = [f"{generation.settings.index}-*", *self._indexes_with_alias(generation.alias)]
         actions = [
             {"remove": {"indices": ours, "alias": generation.alias, "must_exist": False}},
             {"add": {"index": generation.name, "alias": generation.alias}},
         ]
-        with translated(generation):
+        with translate_errors(generation):
             self._client.indices.update_aliases(body={"actions": actions})
 
     def close(self) -> None:
@@ -145,7 +145,7 @@ class OpenSearchStore:
     @retried
     def _knn(self, generation: Generation) -> bool:
         if generation.name not in self._has_knn:
-            with translated(generation):
+            with translate_errors(generation):
                 mapping = self._client.indices.get_mapping(index=generation.name)[generation.name]["mappings"]
             require_format(NAME, generation, mapping.get("_meta", {}).get("docbeam_format"))
             self._has_knn[generation.name] = mapping["properties"]["embedding"]["type"] == "knn_vector"
@@ -153,7 +153,7 @@ class OpenSearchStore:
 
     def _bulk(self, generation: Generation, waiting: list[bytes]) -> None:
         """Leaves in `waiting` the items that the server turned away for now."""
-        with translated(generation):
+        with translate_errors(generation):
             reply = self._client.bulk(
                 index=layout.write_alias(generation),
                 body=b"".join(waiting),
@@ -172,8 +172,8 @@ class OpenSearchStore:
 
     @retried
     def _refresh(self, generation: Generation) -> None:
-        with translated(generation):
-            _whole(self._client.indices.refresh(index=generation.name))
+        with translate_errors(generation):
+            _require_all_shards(self._client.indices.refresh(index=generation.name))
 
     @retried
     def _search(self, generation: Generation, query: Json, limit: int) -> list[Match]:
@@ -184,19 +184,19 @@ class OpenSearchStore:
             "docvalue_fields": _KEY_FIELDS,
             "track_total_hits": False,
         }
-        with translated(generation):
-            hits = _whole(self._client.search(index=generation.name, body=body))["hits"]["hits"]
+        with translate_errors(generation):
+            hits = _require_all_shards(self._client.search(index=generation.name, body=body))["hits"]["hits"]
         return [
             Match(UnitKey(*(hit["fields"][name][0] for name in _KEY_FIELDS)), hit["_score"]) for hit in hits
         ]
 
-    def _holders(self, alias: str) -> list[str]:
-        with translated(), suppress(opensearchpy.NotFoundError):
+    def _indexes_with_alias(self, alias: str) -> list[str]:
+        with translate_errors(), suppress(opensearchpy.NotFoundError):
             return list(self._client.indices.get_alias(name=alias))
         return []
 
 
-def _whole(reply: Json) -> Json:
+def _require_all_shards(reply: Json) -> Json:
     """OpenSearch answers 200 with whatever the shards that are up could give."""
     shards = reply["_shards"]
     if shards["failed"] or not shards["successful"] or reply.get("timed_out"):

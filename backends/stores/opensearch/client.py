@@ -1,4 +1,4 @@
-"""Connecting to OpenSearch, and its faults in our words. Its own reasons can quote a document."""
+"""Connects to OpenSearch, and rewords its errors, whose own reasons can quote a document."""
 
 import base64
 import logging
@@ -17,7 +17,7 @@ from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
 from docbeam.schemas.index import Generation
 
 NAME = "OpenSearch"
-_PASSING = (408, 409, 429, 502, 503, 504)
+_TRANSIENT = (408, 409, 429, 502, 503, 504)
 _SHUTTING_DOWN = ("node_closed_exception", "node_not_connected_exception", "already_closed_exception")
 
 
@@ -38,12 +38,12 @@ def connect(connections: int) -> OpenSearch:
         pool_maxsize=connections,
         timeout=120,
         max_retries=0,
-        **(_trust() if secure else {}),
+        **(_tls_options() if secure else {}),
     )
 
 
 @contextmanager
-def translated(needing: Generation | None = None) -> Iterator[None]:
+def translate_errors(generation: Generation | None = None) -> Iterator[None]:
     try:
         yield
     except opensearchpy.SSLError as error:
@@ -57,19 +57,19 @@ def translated(needing: Generation | None = None) -> Iterator[None]:
         raise _unreachable() from None
     except opensearchpy.TransportError as error:
         cause = error.info.get("error") if isinstance(error.info, dict) else None
-        raise explain(int(error.status_code), cause, needing) from None
+        raise explain(int(error.status_code), cause, generation) from None
     except opensearchpy.SerializationError:
         raise not_opensearch() from None
 
 
-def explain(status: int, cause: Any, needing: Generation | None) -> DocbeamError:
-    """For a whole request, or for one item of a bulk request."""
+def explain(status: int, cause: Any, generation: Generation | None) -> DocbeamError:
+    """Turn the failure of a request, or of one item of a bulk request, into our error."""
     kind = cause.get("type") if isinstance(cause, dict) else None
-    if kind == "index_not_found_exception" and needing:
-        return GenerationMissing(NAME, needing)
+    if kind == "index_not_found_exception" and generation:
+        return GenerationMissing(NAME, generation)
     if kind == "cluster_block_exception" and status != 503:
         return DocbeamError("OpenSearch blocks writes, as it does when its disk is full. Lift the block.")
-    if status in _PASSING or kind in _SHUTTING_DOWN:
+    if status in _TRANSIENT or kind in _SHUTTING_DOWN:
         return Unavailable(f"OpenSearch is busy or starting (HTTP {status}). Check the cluster's health.")
     if status == 401:
         return DocbeamError(
@@ -94,7 +94,7 @@ def _unreachable() -> Unavailable:
     )
 
 
-def _trust() -> dict[str, Any]:
+def _tls_options() -> dict[str, Any]:
     verify = os.environ.get("DOCBEAM_OPENSEARCH_VERIFY") or "true"
     if verify.lower() in ("true", "false"):
         return {"verify_certs": verify.lower() == "true"}

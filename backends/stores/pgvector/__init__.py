@@ -10,7 +10,7 @@ from docbeam.backends.catalog.database import postgresql_engine
 from docbeam.backends.postgres import explain
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
-from docbeam.backends.stores.pgvector import fitness, layout, ranking
+from docbeam.backends.stores.pgvector import layout, ranking, requirements
 from docbeam.backends.stores.pgvector.layout import Connection, statement
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
@@ -30,7 +30,7 @@ _VIEW = """
 CREATE OR REPLACE VIEW {alias} AS
 SELECT document_id, token, position, kind, page_no, section_title, text, embedding::vector FROM {table}
 """
-_VIEWED = """
+_TABLE_OF_VIEW = """
 SELECT viewed.relname FROM pg_rewrite AS rule
 JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = rule.oid AND refclassid = 'pg_class'::regclass
 JOIN pg_class AS viewed ON viewed.oid = refobjid AND viewed.oid <> rule.ev_class
@@ -54,12 +54,12 @@ class PgvectorStore:
     def check(self, dimension: int) -> None:
         require_dimension("pgvector", dimension, layout.MOST_DIMENSIONS)
         with self._transaction() as db:
-            fitness.make_fit(db)
+            requirements.check_and_install(db)
 
     @retried
     def create(self, generation: Generation) -> None:
         with self._transaction() as db:
-            fitness.lock_definitions(db)
+            requirements.lock_definitions(db)
             if found := db.execute(_COMMENT, [generation.name]).fetchone():
                 version = found[0].removeprefix(layout.FORMAT_MARK)
                 require_format(_NAME, generation, version.isdecimal() and int(version))
@@ -109,20 +109,20 @@ class PgvectorStore:
     @retried
     def drop(self, generation: Generation) -> None:
         with self._transaction() as db:
-            fitness.lock_definitions(db)
-            if _viewed(db, generation.alias) == generation.name:
+            requirements.lock_definitions(db)
+            if _table_of_view(db, generation.alias) == generation.name:
                 db.execute(statement("DROP VIEW {alias}", generation))
             db.execute(statement("DROP TABLE IF EXISTS {table}", generation))
 
     @retried
     def alias_target(self, alias: str) -> str | None:
         with self._transaction() as db:
-            return _viewed(db, alias)
+            return _table_of_view(db, alias)
 
     @retried
     def point_alias(self, generation: Generation) -> None:
         with self._transaction(generation) as db:
-            fitness.lock_definitions(db)
+            requirements.lock_definitions(db)
             # Waiting behind a long query would hold up every later reader of the view.
             db.execute("SET LOCAL lock_timeout = '5s'")
             db.execute(statement(_VIEW, generation))
@@ -131,7 +131,7 @@ class PgvectorStore:
         self._pool.dispose()
 
     @contextmanager
-    def _transaction(self, needing: Generation | None = None) -> Iterator[Connection]:
+    def _transaction(self, generation: Generation | None = None) -> Iterator[Connection]:
         try:
             with closing(self._pool.raw_connection()) as pooled:
                 db = cast(Connection, pooled.driver_connection)
@@ -142,11 +142,11 @@ class PgvectorStore:
                     if db.broken:
                         pooled.invalidate()
         except psycopg.Error as error:
-            if needing and isinstance(error, psycopg.errors.UndefinedTable):
-                raise GenerationMissing(_NAME, needing) from None
+            if generation and isinstance(error, psycopg.errors.UndefinedTable):
+                raise GenerationMissing(_NAME, generation) from None
             raise explain(error) from None
 
 
-def _viewed(db: Connection, alias: str) -> str | None:
-    found = db.execute(_VIEWED, [alias]).fetchone()
+def _table_of_view(db: Connection, alias: str) -> str | None:
+    found = db.execute(_TABLE_OF_VIEW, [alias]).fetchone()
     return str(found[0]) if found else None

@@ -21,10 +21,10 @@ _ALL = -1  # stands for "any term" among the counts
 
 
 class KeywordRanker:
-    """Large counts are costly to take and slow to change, so they are kept for a while."""
+    """Ranks by BM25. Large document frequencies are costly to count and slow to change, so it caches them."""
 
     def __init__(self) -> None:
-        self._kept: tuple[object, dict[int, int]] = (None, {})
+        self._cached: tuple[object, dict[int, int]] = (None, {})
 
     def rank(
         self, db: Connection, generation: Generation, text: str, limit: int, documents: Collection[str] | None
@@ -35,14 +35,14 @@ class KeywordRanker:
         held = [index for index in indices if counts[index]]
         if not held:
             return []
-        holders = np.array([counts[index] for index in held])
-        weights = zip(held, sparse.rarity(holders, counts[_ALL]).tolist(), strict=True)
+        frequencies = np.array([counts[index] for index in held])
+        weights = zip(held, sparse.idf(frequencies, counts[_ALL]).tolist(), strict=True)
         query = (
             "{" + ",".join(f"{index + 1}:{weight}" for index, weight in weights) + f"}}/{sparse.DIMENSIONS}"
         )
         # Units that hold only the commonest terms cannot rank high, and are most of the cost.
-        by_rarity = np.argsort(holders)
-        enough = int(np.searchsorted(np.cumsum(holders[by_rarity]), max(_CANDIDATES, 20 * limit))) + 1
+        by_rarity = np.argsort(frequencies)
+        enough = int(np.searchsorted(np.cumsum(frequencies[by_rarity]), max(_CANDIDATES, 20 * limit))) + 1
         rarest = [held[place] for place in by_rarity[:enough]]
         where = "terms && %(rarest)s::integer[]" if documents is None else _AMONG
         matches = _select(
@@ -56,10 +56,10 @@ class KeywordRanker:
     def _counts(self, db: Connection, generation: Generation, indices: list[int]) -> dict[int, int]:
         ((size,),) = db.execute("SELECT pg_relation_size(quote_ident(%s)::regclass)", [generation.name])
         epoch = (generation.name, int(math.log(size + 1, 1.1)), time.monotonic() // _COUNT_SECONDS)
-        kept_for, kept = self._kept
-        if kept_for != epoch:
-            self._kept = _, kept = epoch, {}
-        counts = {index: kept[index] for index in (_ALL, *indices) if index in kept}
+        cached_for, cached = self._cached
+        if cached_for != epoch:
+            self._cached = _, cached = epoch, {}
+        counts = {index: cached[index] for index in (_ALL, *indices) if index in cached}
         query = (
             "SELECT term, (SELECT count(*) FROM {table} WHERE terms @> ARRAY[term]) "
             "FROM unnest(%s::integer[]) AS term"
@@ -68,7 +68,7 @@ class KeywordRanker:
             query += f" UNION ALL SELECT {_ALL}, count(*) FROM {{table}}"
         unknown = [index for index in indices if index not in counts]
         fresh = dict(db.execute(statement(query, generation), [unknown], prepare=False).fetchall())
-        kept.update({index: count for index, count in fresh.items() if count >= _COSTLY_COUNT})
+        cached.update({index: count for index, count in fresh.items() if count >= _COSTLY_COUNT})
         return counts | fresh
 
 

@@ -17,7 +17,7 @@ from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedR
 from docbeam.backends.stores.common import server_url
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
 
-_PASSING = (408, 429, 500, 502, 503, 504)
+_TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
 class Server:
@@ -43,7 +43,7 @@ class Server:
                 ) from None
             raise _unreachable() from None
         except UnexpectedResponse as error:
-            if error.status_code in _PASSING:
+            if error.status_code in _TRANSIENT:
                 raise _unreachable() from None
             if error.status_code in (401, 403):
                 raise DocbeamError("Qdrant denied access. Check DOCBEAM_QDRANT_API_KEY.") from None
@@ -57,7 +57,7 @@ class Server:
 
 
 class Folder:
-    """Local mode bears one client a folder and one thread a client, so all stores here share one."""
+    """Local mode allows one client for a folder and one thread for a client, so stores share one."""
 
     def __init__(self, path: Path, wait_seconds: float) -> None:
         self._wait_seconds = wait_seconds
@@ -66,7 +66,7 @@ class Folder:
 
     @contextmanager
     def use(self) -> Iterator[QdrantClient]:
-        with self._shared.turn:
+        with self._shared.thread_lock:
             try:
                 client = self._shared.open(self._wait_seconds)
                 self._shared.users.add(self)
@@ -77,7 +77,7 @@ class Folder:
                 ) from None
 
     def close(self) -> None:
-        with self._shared.turn:
+        with self._shared.thread_lock:
             self._shared.users.discard(self)
             if not self._shared.users:
                 self._shared.close()
@@ -85,7 +85,7 @@ class Folder:
 
 class _SharedFolder:
     def __init__(self, path: Path) -> None:
-        self.turn = threading.RLock()
+        self.thread_lock = threading.RLock()
         self.users: set[Folder] = set()
         self._path = path
         self._client: QdrantClient | None = None
@@ -101,7 +101,7 @@ class _SharedFolder:
                     self._client = QdrantClient(path=str(self._path), force_disable_check_same_thread=True)
             except (Timeout, RuntimeError):
                 raise Unavailable(
-                    "Another process has the Qdrant folder open, and it bears only one. "
+                    "Another process has the Qdrant folder open, and only one can. "
                     "Wait for that process, or run a Qdrant server and set DOCBEAM_QDRANT_URL."
                 ) from None
             finally:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from docbeam.backends.catalog import lookup
 from docbeam.backends.catalog.lookup import Place, Unit, Version
 from docbeam.backends.stores.terms import terms
-from docbeam.retrieval.asking import Matches, lists_of, matched_documents
+from docbeam.retrieval.search.matching import Matches, lists_of, matched_documents
 from docbeam.schemas.index import Match
 
 
@@ -26,7 +26,7 @@ def vectors_of(candidates: Sequence[Candidate]) -> NDArray[np.float32]:
     )
 
 
-class Checked:
+class CheckedMatches:
     """The matches of some queries, as one snapshot sees them."""
 
     def __init__(self, db: Connection, generation: int, found: Sequence[Matches], asked_at: int) -> None:

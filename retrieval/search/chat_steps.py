@@ -1,4 +1,4 @@
-"""What a chat model adds to one search. If it fails, the search goes on and says what it skipped."""
+"""Query rewriting and hit rating by a chat model. If it fails, the search goes on without them."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,7 @@ _REWRITE = (
     "that would find what the question needs: use synonyms, the terms of the field, and its separate parts. "
     "Keep names and numbers. Write at least one in Korean and one in English. Do not answer the question."
 )
-_JUDGE = (
+_RATE = (
     "Rate how well the passage serves the question, from 1 (unrelated) to 10 (answers it in full). "
     "`usable` is true if an answer could draw on the passage. Their languages may differ."
 )
@@ -34,7 +34,7 @@ class Rating(Struct):
     usable: bool
 
 
-class Assistant:
+class ChatSteps:
     def __init__(self, settings: ChatSettings, skipped: list[str]) -> None:
         self._settings, self._chat, self._skipped = settings, load_chat(settings), skipped
         self._outage: ModelError | None = None  # so that one search waits for a dead model once
@@ -53,8 +53,8 @@ class Assistant:
         texts = dict.fromkeys(canonical(text).strip()[:_LONGEST_REWRITE] for text in reply.value.queries)
         return [text for text in texts if text and text != query][:count]
 
-    def judge(self, query: str, hits: list[Hit]) -> list[Hit]:
-        """One call a hit, so that no passage can sway another's rating. Unrated hits come last."""
+    def rate_hits(self, query: str, hits: list[Hit]) -> list[Hit]:
+        """Reorder the hits by rating, unrated ones last. Each gets a call, so none can sway another."""
         deadline = self._deadline()
         with ThreadPoolExecutor(self._settings.concurrency, thread_name_prefix="docbeam-chat") as threads:
             ratings = list(threads.map(lambda hit: self._rate(query, hit, deadline), hits))
@@ -76,7 +76,7 @@ class Assistant:
             return self._outage
         data = {"question": query, "document": hit.paper_metadata.title, "passage": hit.section_content}
         try:
-            return self._chat.ask(_JUDGE, data, Rating, deadline=deadline).value
+            return self._chat.ask(_RATE, data, Rating, deadline=deadline).value
         except ModelError as error:
             return error
 

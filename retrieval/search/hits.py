@@ -1,4 +1,4 @@
-"""From chosen chunks to hits: each with its section, its document, and its figures and tables."""
+"""Builds a hit from each selected chunk, with its section, document, figures and tables."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,8 +9,6 @@ from sqlalchemy import Connection
 from docbeam.backends.artifacts import asset_folder
 from docbeam.backends.catalog import documents, lookup
 from docbeam.backends.catalog.documents import StoredDocument
-from docbeam.retrieval.choice import Chosen
-from docbeam.retrieval.contents import Contents
 from docbeam.retrieval.results import (
     Hit,
     PageStart,
@@ -19,7 +17,10 @@ from docbeam.retrieval.results import (
     RelatedTable,
     SectionMetadata,
 )
+from docbeam.retrieval.search.contents import Contents
+from docbeam.retrieval.search.selection import Selected
 from docbeam.schemas.document import Asset, Chunk, Table
+from docbeam.schemas.tables import table_text
 from docbeam.schemas.text import file_name
 
 # What browsers and chat models both take. A DOCX may hold other kinds, which are never served.
@@ -44,8 +45,8 @@ def asset_location(output: str, document: StoredDocument, path: str) -> str:
     return f"{output}/{folder}/{path}"
 
 
-def joined(chunks: Sequence[Chunk]) -> str:
-    """The text from the first to the last. Chunks may overlap, and only white space lies between them."""
+def join_chunks(chunks: Sequence[Chunk]) -> str:
+    """Return the text that consecutive chunks cover. They may overlap, or have white space between them."""
     parts, covered = [], chunks[0].start
     for chunk in chunks:
         parts += ["\n" * (chunk.start - covered), chunk.text[max(0, covered - chunk.start) :]]
@@ -53,32 +54,32 @@ def joined(chunks: Sequence[Chunk]) -> str:
     return "".join(parts)
 
 
-def build_hits(db: Connection, generation: int, output: str, chosen: Sequence[Chosen]) -> list[Hit]:
-    by_document: dict[str, list[Chosen]] = defaultdict(list)
-    for each in chosen:
+def build_hits(db: Connection, generation: int, output: str, selected: Sequence[Selected]) -> list[Hit]:
+    by_document: dict[str, list[Selected]] = defaultdict(list)
+    for each in selected:
         by_document[each.ranked.place[0]].append(each)
     sources = {
-        document_id: _Source(db, generation, output, stored, by_document[document_id])
+        document_id: _DocumentHits(db, generation, output, stored, by_document[document_id])
         for document_id, stored in documents.load(db, generation, list(by_document)).items()
     }
     versions = lookup.versions(db, generation, by_document)
     return [
-        sources[each.ranked.place[0]].hit(each, versions[each.ranked.place[0]].outdated) for each in chosen
+        sources[each.ranked.place[0]].hit(each, versions[each.ranked.place[0]].outdated) for each in selected
     ]
 
 
-class _Source:
-    """What the hits in one document share. It is read once, since it grows with the document."""
+class _DocumentHits:
+    """Builds the hits of one document. What they share is read once, since it grows with the document."""
 
     def __init__(
-        self, db: Connection, generation: int, output: str, document: StoredDocument, chosen: list[Chosen]
+        self, db: Connection, generation: int, output: str, document: StoredDocument, selected: list[Selected]
     ) -> None:
         self._output, self._document = output, document
         self._contents = Contents(document.metadata.toc)
         self._assets = {asset.id: asset for asset in document.assets}
         with_tables = {
             near.segment_index
-            for each in chosen
+            for each in selected
             for asset, near in self._related(each)
             if asset.type == "table"
         }
@@ -91,9 +92,9 @@ class _Source:
         for table in self._tables.values():
             table.cells.sort(key=lambda cell: (cell.row, cell.column))
 
-    def hit(self, chosen: Chosen, outdated: bool) -> Hit:
-        (ranked, chunk, section, also_in), document = chosen, self._document
-        path, metadata, related = chunk.section_path, asdict(document.metadata), self._related(chosen)
+    def hit(self, selected: Selected, outdated: bool) -> Hit:
+        (ranked, chunk, section, also_in), document = selected, self._document
+        path, metadata, related = chunk.section_path, asdict(document.metadata), self._related(selected)
         del metadata["origins"], metadata["toc"]
         tree = self._contents.tree(path, chunk.page_no)
         images = [
@@ -114,7 +115,7 @@ class _Source:
             page_no=chunk.page_no,
             relevance_score=round(ranked.score, 5),
             source_query=ranked.query,
-            section_content=joined(section),
+            section_content=join_chunks(section),
             section_metadata=SectionMetadata(path[0] if path else None, path[-1] if path[1:] else None, path),
             paper_metadata=PaperMetadata(title_of(document), **metadata, toc_tree=tree, extra=document.extra),
             related_images=images,
@@ -129,10 +130,10 @@ class _Source:
             outdated=outdated,
         )
 
-    def _related(self, chosen: Chosen) -> list[tuple[Asset, Chunk]]:
-        """Nearest first, each with the chunk that holds it."""
+    def _related(self, selected: Selected) -> list[tuple[Asset, Chunk]]:
+        """Return the section's figures and tables, nearest first, each with the chunk that holds it."""
         near: dict[str, Chunk] = {}
-        for chunk in sorted(chosen.section, key=lambda each: abs(each.index - chosen.chunk.index)):
+        for chunk in sorted(selected.section, key=lambda each: abs(each.index - selected.chunk.index)):
             for asset_id in chunk.assets:
                 near.setdefault(asset_id, chunk)
         return [
@@ -144,14 +145,10 @@ class _Source:
         cells = table.cells[:_MOST_CELLS]
         if len(table.cells) > _MOST_CELLS:
             cells = [cell for cell in cells if cell.row < max(1, table.cells[_MOST_CELLS].row)]
-        rows: dict[int, list[str]] = {}
-        for cell in cells:
-            row = rows.setdefault(cell.row, [])
-            row += [*[""] * (cell.column - len(row)), " ".join(cell.text.split())]
         return RelatedTable(
             asset_id=asset.id,
             table_image=asset.image_path and asset_location(self._output, self._document, asset.image_path),
-            table_data="\n".join(" | ".join(row) for row in rows.values()),
+            table_data=table_text(cells),
             description=asset.description or asset.caption,
             page_no=asset.page_no,
             cells=cells,

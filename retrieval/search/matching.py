@@ -36,7 +36,7 @@ class Matches(NamedTuple):
     by_vector: list[Match]
 
 
-def ask(
+def find_matches(
     catalog: Catalog,
     index: SearchIndex,
     generation: Generation,
@@ -45,7 +45,7 @@ def ask(
     limit: int,
 ) -> list[Matches]:
     def among(documents: Collection[str] | None, depth: int) -> list[Matches]:
-        return side_by_side(partial(_matches, index, generation, depth, documents), queries)
+        return map_in_threads(partial(_matches, index, generation, depth, documents), queries)
 
     def passing(most: int | None = None, of: Collection[str] | None = None) -> set[str]:
         with catalog.reading() as db:
@@ -72,7 +72,7 @@ def matched_documents(found: Sequence[Matches]) -> set[str]:
     return {match.key.document_id for matches in lists_of(found) for match in matches}
 
 
-def side_by_side(action: Callable[[T], U], items: Sequence[T]) -> list[U]:
+def map_in_threads(action: Callable[[T], U], items: Sequence[T]) -> list[U]:
     if len(items) == 1:
         return [action(items[0])]
     with ThreadPoolExecutor(len(items), thread_name_prefix="docbeam-query") as threads:

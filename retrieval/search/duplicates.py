@@ -33,7 +33,7 @@ class Passage:
 
 
 class ShownPassages:
-    """The passages of the hits chosen so far.
+    """The passages of the hits selected so far.
 
     One word can turn a sentence round, so with a `threshold` of 1 only the same words in the same order
     are a copy. Below 1, so is a passage that has this share of the word pairs and the same numbers.
@@ -54,7 +54,7 @@ class ShownPassages:
 
     def find_original(self, passage: Passage) -> int | None:
         """Return the place of the shown passage that this one repeats."""
-        if passage.tokens in self._by_tokens or self._threshold == 1:
+        if self._threshold == 1:
             return self._by_tokens.get(passage.tokens)
         holders = self._by_pair.get(passage.numbers, {})
         shared = Counter(chain.from_iterable(filter(None, map(holders.get, passage.pairs))))

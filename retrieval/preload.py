@@ -12,7 +12,7 @@ from docbeam.schemas.settings import EmbedSettings
 
 
 def load_model_early(output: str) -> None:
-    """It guesses from the last run. The catalog still decides, so a wrong guess only costs time."""
+    """Start loading the last run's model. The catalog still decides, so a wrong guess only costs time."""
     if not is_remote(output):
         with suppress(DocbeamError, OSError, ValueError, KeyError):
             load_in_background(msgspec.convert(last_run_settings(output)["embed"], EmbedSettings))

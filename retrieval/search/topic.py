@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from docbeam.backends.stores.terms import terms
-from docbeam.retrieval.asking import Query
-from docbeam.retrieval.candidates import Candidate, vectors_of
+from docbeam.retrieval.search.candidates import Candidate, vectors_of
+from docbeam.retrieval.search.matching import Query
 
 NONSENSE = "가나다라마바사"
 

@@ -1,4 +1,4 @@
-"""An answer from the hits alone, which cites document and page."""
+"""Has a chat model write an answer from the hits alone, citing document and page."""
 
 import re
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from msgspec import Struct
 from docbeam.backends.files import files_at
 from docbeam.backends.models.chat import Picture, load_chat
 from docbeam.backends.models.endpoint import ModelError
-from docbeam.retrieval.hits import PICTURE_TYPES
 from docbeam.retrieval.results import Answer, Citation, Hit, SearchResult
+from docbeam.retrieval.search.hits import PICTURE_TYPES
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.settings import ChatSettings
 
@@ -94,7 +94,7 @@ def _draft(
 
 
 def _passages(hits: list[Hit]) -> Iterator[tuple[Citation, dict[str, Any]]]:
-    """One for each page of each hit, so that a citation names the right page."""
+    """Yield a passage for each page of each hit, so that a citation names the right page."""
     count = characters = 0
     for place, hit in enumerate(hits):
         if characters > _MOST_CHARACTERS:

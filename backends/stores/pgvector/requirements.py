@@ -1,4 +1,4 @@
-"""Whether a database can be a search store, and if not, what to mend."""
+"""Checks that a database can be a search store, and says what to mend if it cannot."""
 
 import psycopg
 
@@ -10,11 +10,12 @@ _ADVISORY_LOCK = 0x646F6376
 
 
 def lock_definitions(db: Connection) -> None:
-    """Until the transaction ends. IF NOT EXISTS alone fails when two sessions create at once."""
+    """Lock until the transaction ends. IF NOT EXISTS alone fails when two sessions create at once."""
     db.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
 
 
-def make_fit(db: Connection) -> None:
+def check_and_install(db: Connection) -> None:
+    """Raise unless the database can hold a store. Create the vector extension if it is missing."""
     ((encoding, read_only),) = db.execute(
         "SELECT current_setting('server_encoding'), current_setting('transaction_read_only')::boolean"
     )

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from docbeam.backends.catalog.lookup import Place
 from docbeam.backends.stores.terms import terms
-from docbeam.retrieval.asking import Query
-from docbeam.retrieval.candidates import Candidate, vectors_of
-from docbeam.retrieval.topic import is_answered
+from docbeam.retrieval.search.candidates import Candidate, vectors_of
+from docbeam.retrieval.search.matching import Query
+from docbeam.retrieval.search.topic import is_answered
 from docbeam.schemas.settings import SearchSettings
 
 Scores = NDArray[np.float64]

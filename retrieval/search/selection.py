@@ -1,4 +1,4 @@
-"""Which of the ranked chunks become hits, and how much of its section each one shows."""
+"""Selects the ranked chunks that become hits, and how much of its section each one shows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,31 +8,31 @@ from sqlalchemy import Connection
 from docbeam.backends.catalog import lookup
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.lookup import Place
-from docbeam.retrieval.duplicates import Passage, ShownPassages
-from docbeam.retrieval.fusion import Ranked
+from docbeam.retrieval.search.duplicates import Passage, ShownPassages
+from docbeam.retrieval.search.ranking import Ranked
 from docbeam.schemas.document import Chunk
 from docbeam.schemas.settings import SearchSettings
 
 _NEIGHBOURS = 3  # chunks on either side that may join a hit's section text
 
 
-class Chosen(NamedTuple):
+class Selected(NamedTuple):
     ranked: Ranked
     chunk: Chunk
     section: list[Chunk]
     also_in: dict[str, None]  # as an ordered set
 
 
-def choose(
+def select_chunks(
     db: Connection,
     generation: int,
     ranking: Sequence[Ranked],
     count: int,
     query: str,
     settings: SearchSettings,
-) -> list[Chosen]:
-    """The best chunks that are neither within a better hit's text nor a copy of it."""
-    chosen: list[Chosen] = []
+) -> list[Selected]:
+    """Return the best chunks that are neither within a better hit's text nor a copy of it."""
+    selected: list[Selected] = []
     shown: set[Place] = set()
     originals, around = ShownPassages(query, settings.near_duplicate), range(-_NEIGHBOURS, _NEIGHBOURS + 1)
     for page in in_pages(ranking, count + 2):
@@ -43,20 +43,20 @@ def choose(
                 continue
             document_id, passage = ranked.place[0], Passage(chunks[ranked.place].text)
             if (at := originals.find_original(passage)) is not None:
-                if document_id != chosen[at].ranked.place[0]:
-                    chosen[at].also_in[document_id] = None
-            elif len(chosen) < count:
+                if document_id != selected[at].ranked.place[0]:
+                    selected[at].also_in[document_id] = None
+            elif len(selected) < count:
                 section = _section(chunks, ranked.place, shown, settings.section_characters)
                 shown.update((document_id, chunk.index) for chunk in section)
                 originals.add(passage)
-                chosen.append(Chosen(ranked, chunks[ranked.place], section, {}))
-        if len(chosen) == count:
+                selected.append(Selected(ranked, chunks[ranked.place], section, {}))
+        if len(selected) == count:
             break
-    return chosen
+    return selected
 
 
-def _section(chunks: dict[Place, Chunk], place: Place, shown: set[Place], room: int) -> list[Chunk]:
-    """The chunk, and its neighbours under the same heading for as long as there is room."""
+def _section(chunks: dict[Place, Chunk], place: Place, shown: set[Place], most: int) -> list[Chunk]:
+    """Return the chunk with its neighbours under the same heading, in at most `most` characters."""
     section = [chunks[place]]
     for _ in range(_NEIGHBOURS):
         for step in (1, -1):
@@ -65,7 +65,7 @@ def _section(chunks: dict[Place, Chunk], place: Place, shown: set[Place], room: 
             chunk = chunks.get(beside)
             if chunk and beside not in shown and _continues(*(edge, chunk)[::step]):
                 grown = [*section, chunk] if step > 0 else [chunk, *section]
-                if grown[-1].end - grown[0].start <= room:
+                if grown[-1].end - grown[0].start <= most:
                     section = grown
     return section
 

@@ -1,4 +1,4 @@
-"""A document's contents as a tree of text, with a star on one section."""
+"""Draws a document's table of contents as a tree of text, with a star on one section."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Contents:
         self._add(toc, (), None)
 
     def tree(self, section_path: Sequence[str], page_no: int | None) -> str:
-        """Long contents are cut to the lines around the star and the headings above it."""
+        """Draw the tree. A long one is cut to the lines around the star and the headings above it."""
         lines, star = self._lines, self._find(tuple(section_path), page_no)
         first = max(0, min((star or 0) - _MOST_LINES // 2, len(lines) - _MOST_LINES))
         shown = list(range(first, min(len(lines), first + _MOST_LINES)))
@@ -48,7 +48,7 @@ class Contents:
                 self._add(entry.subsections, path, at)
 
     def _find(self, section_path: tuple[str, ...], page_no: int | None) -> int | None:
-        """Titles repeat, so the whole path decides, and then the nearest page at or before the chunk's."""
+        """Find the section's line. Titles repeat, so the whole path decides, then the nearest page."""
 
         def fit(at: int) -> tuple[bool, bool, int]:
             distance = (page_no or 0) - (self._lines[at].page or 0)

@@ -36,7 +36,7 @@ class LabelledSet:
             raise UsageError("No query of this set has a relevant document. Check the ids in its qrels.")
 
     def corpus(self) -> Iterator[tuple[str, str]]:
-        """Each document's id and text. Empty ones are left out, and so can never be found."""
+        """Yield each document's id and text. Empty ones are left out, and so can never be found."""
         for entry in _entries(self.folder / "corpus.jsonl"):
             if text := "\n\n".join(filter(None, (entry.title, entry.text))).strip():
                 yield str(entry.id), text

@@ -11,13 +11,14 @@ from docbeam.backends.catalog import generations, lookup
 from docbeam.backends.models.embedding import Embedder, identify, load_embedder
 from docbeam.backends.stores.base import SearchIndex
 from docbeam.backends.workspace import Workspace, require_same_model
-from docbeam.retrieval import asking, fusion, topic
-from docbeam.retrieval.asking import Query
-from docbeam.retrieval.candidates import Checked
-from docbeam.retrieval.choice import Chosen, choose
-from docbeam.retrieval.hits import build_hits
-from docbeam.retrieval.keywords import keywords
 from docbeam.retrieval.results import Hit, SearchResult
+from docbeam.retrieval.search import matching, topic
+from docbeam.retrieval.search.candidates import CheckedMatches
+from docbeam.retrieval.search.hits import build_hits
+from docbeam.retrieval.search.keywords import keywords
+from docbeam.retrieval.search.matching import Query
+from docbeam.retrieval.search.ranking import best_of_each_document, rank
+from docbeam.retrieval.search.selection import Selected, select_chunks
 from docbeam.schemas.errors import DocbeamError, DocumentError, Unavailable, UsageError
 from docbeam.schemas.index import Generation
 from docbeam.schemas.search import MOST_HITS, Filters
@@ -79,24 +80,24 @@ class Searcher:
         if len(text) > _LONGEST_QUERY:
             text = text[:_LONGEST_QUERY]
             skipped.append(f"Only the first {_LONGEST_QUERY:,} characters of the query were used.")
-        assistant = None
+        chat_steps = None
         if chat and settings.chat.model:
-            from docbeam.retrieval.assistant import Assistant
+            from docbeam.retrieval.search.chat_steps import ChatSteps
 
             self._generation()  # fail before the model is paid
-            assistant = Assistant(settings.chat, skipped)
-        rewrites = assistant.rewrite(text) if assistant else []
-        reordered = rerank or (assistant and settings.chat.rerank)
+            chat_steps = ChatSteps(settings.chat, skipped)
+        rewrites = chat_steps.rewrite(text) if chat_steps else []
+        reordered = rerank or (chat_steps and settings.chat.rerank)
         count = max(k, settings.search.rerank_depth) if reordered else k
         hits = self._retrieve(
             _Wanted([text, *rewrites], count, filters or Filters(), one_per_document), skipped
         )
         if rerank and hits:
-            from docbeam.retrieval.rerank import cross_encode
+            from docbeam.retrieval.search.rerank import cross_encode
 
             hits = cross_encode(text, hits, settings)
-        if assistant and settings.chat.rerank:
-            hits = assistant.judge(text, hits)
+        if chat_steps and settings.chat.rerank:
+            hits = chat_steps.rate_hits(text, hits)
         return SearchResult(text, hits[:k], rewrites, list(dict.fromkeys(skipped)))
 
     def warm_up(self) -> None:
@@ -114,7 +115,7 @@ class Searcher:
                 by_model[generation.model.key] = self._embed(generation, wanted.texts, skipped)
             queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
             try:
-                found = asking.ask(
+                found = matching.find_matches(
                     catalog, self._index(generation), generation, queries, wanted.filters, limit
                 )
             except (DocbeamError, OSError, ValueError):
@@ -127,14 +128,14 @@ class Searcher:
                 if not serving or serving.id != generation.id:
                     moves += 1
                     continue
-                checked = Checked(db, generation.id, found, revision)
+                checked = CheckedMatches(db, generation.id, found, revision)
                 crowded = checked.crowded_out(limit, depth)
                 if (asked := asked + 1) < _ATTEMPTS and (crowded or checked.overtaken()):
                     limit *= 4 if crowded else 1
                     continue
-                chosen, folded = self._choose(db, generation, checked, queries, wanted, depth)
+                selected, folded = self._choose(db, generation, checked, queries, wanted, depth)
                 if not (folded and depth < _MOST_DEPTH and checked.has_more(depth)):
-                    return build_hits(db, generation.id, self.workspace.output, chosen)
+                    return build_hits(db, generation.id, self.workspace.output, selected)
             depth = min(_DEEPER * depth, _MOST_DEPTH)
             limit = max(limit, depth * 3 // 2)
         raise Unavailable("The index kept moving to another generation. Search again.")
@@ -143,20 +144,20 @@ class Searcher:
         self,
         db: Connection,
         generation: Generation,
-        checked: Checked,
+        checked: CheckedMatches,
         queries: list[Query],
         wanted: _Wanted,
         depth: int,
-    ) -> tuple[list[Chosen], bool]:
+    ) -> tuple[list[Selected], bool]:
         """Also whether many good matches gave too few hits, being copies or parts of one document."""
         settings = self.workspace.settings.search
-        ranking = fusion.rank(queries, checked.candidates(depth), settings)
+        ranking = rank(queries, checked.candidates(depth), settings)
         if wanted.filters and (changed := checked.changed()):
             barred = changed - set(lookup.passing(db, generation.id, wanted.filters, changed))
             ranking = [each for each in ranking if each.place[0] not in barred]
-        eligible = fusion.best_of_each_document(ranking) if wanted.one_per_document else ranking
-        chosen = choose(db, generation.id, eligible, wanted.hits, queries[0].keywords, settings)
-        return chosen, len(chosen) < wanted.hits and 2 * len(ranking) >= depth
+        eligible = best_of_each_document(ranking) if wanted.one_per_document else ranking
+        selected = select_chunks(db, generation.id, eligible, wanted.hits, queries[0].keywords, settings)
+        return selected, len(selected) < wanted.hits and 2 * len(ranking) >= depth
 
     def _generation(self) -> Generation:
         return self._pinned or self.workspace.serving()
@@ -170,7 +171,7 @@ class Searcher:
 
     def _embed(self, generation: Generation, texts: list[str], skipped: list[str]) -> list[Query]:
         try:
-            return asking.side_by_side(self._model(generation).query, texts)
+            return matching.map_in_threads(self._model(generation).query, texts)
         except DocumentError as error:
             skipped.append(f"Searched by keywords alone. {error}")
             return [Query(text, keywords(text)) for text in texts]
