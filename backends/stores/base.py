@@ -13,6 +13,9 @@ from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
 class SearchIndex(Protocol):
     """The reading half. Matches come best first, and may belong to versions that are not committed."""
 
+    def refresh(self, generation: Generation, revision: int) -> None:
+        """Let searches see what other processes wrote before the catalog reached this revision."""
+
     def keyword_search(
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:
@@ -38,10 +41,10 @@ class SearchStore(SearchIndex, Protocol):
     def create(self, generation: Generation) -> None: ...
 
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
-        """Add or overwrite the units by key. On return every search sees all of them."""
+        """Add or overwrite the units by key. This object's searches see them at once."""
 
     def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
-        """Delete the units that the sweeps cover. On return no search sees them."""
+        """Delete the units that the sweeps cover. This object's searches miss them at once."""
 
     def alias_target(self, alias: str) -> str | None:
         """The name of the generation that the alias points to."""

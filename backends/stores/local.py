@@ -28,6 +28,9 @@ class LocalIndex:
             self._replicas = {generation.name: replica}  # lets go of the generation served before
         return replica.catch_up(self._catalog, compact)
 
+    def refresh(self, generation: Generation, revision: int) -> None:
+        """Every search catches up by itself."""
+
     def keyword_search(
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:

@@ -115,9 +115,9 @@ class Searcher:
                 by_model[generation.model.key] = self._embed(generation, wanted.texts, skipped)
             queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
             try:
-                found = matching.find_matches(
-                    catalog, self._index(generation), generation, queries, wanted.filters, limit
-                )
+                index = self._index(generation)
+                index.refresh(generation, revision)
+                found = matching.find_matches(catalog, index, generation, queries, wanted.filters, limit)
             except (DocbeamError, OSError, ValueError):
                 if self._generation().id == generation.id:
                     raise

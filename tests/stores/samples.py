@@ -47,6 +47,8 @@ def held(project):
     """The keys in each store of the serving generation."""
     with project.open() as workspace:
         serving = workspace.serving()
+        for index in workspace.indexes(serving).values():
+            index.refresh(serving, 0)
         return {name: keys(index, serving) for name, index in workspace.indexes(serving).items()}
 
 

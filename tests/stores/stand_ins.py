@@ -82,7 +82,10 @@ def ndjson(lines):
 
 
 class KnnPlugin:
-    """Takes the plugin's documented requests and no others, and has a real OpenSearch carry them out."""
+    """Takes the plugin's documented requests and no others, and has a real OpenSearch carry them out.
+
+    It follows the plugin's KNNQueryBuilder (the clause's fields, `k` up to 10,000) and SpaceType (the score).
+    """
 
     def __init__(self, url):
         self._url, self._fields = url, {}
@@ -117,7 +120,7 @@ class KnnPlugin:
 
     def _bulk(self, index, request):
         lines = [json.loads(line) for line in request.body.splitlines()]
-        for source in lines[1::2]:
+        for source in (line for line in lines if "embedding" in line):
             source["embedding"] = base64.b64encode(self._packed(index, source["embedding"])).decode()
         return ndjson(lines)
 

@@ -8,6 +8,7 @@ import pytest
 from qdrant_client import QdrantClient
 
 from docbeam.backends.stores import open_store
+from docbeam.backends.stores.qdrant.clients import Server
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
 from docbeam.schemas.settings import QdrantSettings, Settings
 from tests.stores.samples import created, found
@@ -16,6 +17,7 @@ from tests.stores.stand_ins import QdrantApi
 _HOLD = """
 import sys
 from docbeam.backends.stores import open_store
+from docbeam.backends.stores.qdrant.clients import Server
 from docbeam.schemas.settings import Settings
 store = open_store("qdrant", Settings(), sys.argv[1])
 store.check(8)
@@ -66,3 +68,12 @@ def test_a_server_gets_the_key_and_payload_indexes(stand_in, connect, monkeypatc
 def test_the_folder_cannot_be_in_a_bucket():
     with pytest.raises(UsageError, match="DOCBEAM_QDRANT_URL"):
         open_store("qdrant", Settings(), "gs://bucket/out")
+
+
+@pytest.mark.parametrize(
+    ("url", "port"), [("https://127.0.0.1", 443), ("http://127.0.0.1", 6333), ("https://127.0.0.1:9", 9)]
+)
+def test_a_url_without_a_port_gets_its_schemes(monkeypatch, url, port):
+    monkeypatch.setenv("DOCBEAM_QDRANT_URL", url)
+    with closing(Server()) as server, server.use() as client:
+        assert client._client.rest_uri.endswith(f":{port}")

@@ -1,6 +1,11 @@
-"""OpenSearch as a search store: text and vectors together, in one index a generation."""
+"""OpenSearch as a search store: text and vectors together, in one index a generation.
 
+A write is not refreshed, since that is costly. A reader refreshes when the catalog has moved on.
+"""
+
+import logging
 import re
+import threading
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,9 +20,16 @@ from docbeam.backends.retry import outlast
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
 from docbeam.backends.stores.opensearch import layout
-from docbeam.backends.stores.opensearch.client import NAME, connect, explain, not_opensearch, translate_errors
+from docbeam.backends.stores.opensearch.client import (
+    NAME,
+    AccessDenied,
+    connect,
+    explain,
+    not_opensearch,
+    translate_errors,
+)
 from docbeam.backends.stores.opensearch.layout import Json
-from docbeam.schemas.errors import Unavailable
+from docbeam.schemas.errors import DocbeamError, Unavailable
 from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey
 from docbeam.schemas.settings import MEGABYTE, Settings
 
@@ -28,6 +40,8 @@ _BUSY_SECONDS = 10
 _SWEEPS_AT_ONCE = 200  # a query holds 1,024 clauses
 _KEY_FIELDS = ["document_id", "token", "position"]
 
+log = logging.getLogger(__name__)
+
 
 def open_store(settings: Settings, output: str) -> SearchStore:
     return OpenSearchStore(connect(settings.cores + 8))
@@ -37,6 +51,9 @@ class OpenSearchStore:
     def __init__(self, client: opensearchpy.OpenSearch) -> None:
         self._client = client
         self._has_knn: dict[str, bool] = {}
+        self._refreshed_at: dict[str, int] = {}  # the catalog's revision, by generation
+        self._unrefreshed: dict[str, Generation] = {}  # those that this object has written to since
+        self._refreshing = threading.Lock()
 
     @retried
     def check(self, dimension: int) -> None:
@@ -57,7 +74,7 @@ class OpenSearchStore:
     def create(self, generation: Generation) -> None:
         with translate_errors(generation):
             if not self._client.indices.exists(index=generation.name):
-                self._create(generation, knn=True)
+                self._create(generation, generation.settings.opensearch.replicas, knn=True)
         self._has_knn.pop(generation.name, None)
         self._knn(generation)
 
@@ -69,26 +86,29 @@ class OpenSearchStore:
             % (layout.unit_id(unit.key).encode(), encode(layout.source(unit, knn=knn)))
             for unit in units
         )
-        # The server indexes some requests while the next is being made.
-        with ThreadPoolExecutor(_BULKS_AT_ONCE, thread_name_prefix="docbeam-bulk") as senders:
-            sent: deque[Future[None]] = deque()
-            for waiting in _requests(items):
-                if len(sent) == _BULKS_AT_ONCE:
-                    sent.popleft().result()
-                sent.append(senders.submit(outlast, partial(self._bulk, generation, waiting), _BUSY_SECONDS))
-            for each in sent:
-                each.result()
-        self._refresh(generation)
+        self._send(generation, items)
 
     @retried
     def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
-        with suppress(GenerationMissing), translate_errors(generation):
-            self._refresh(generation)  # a writer may have died before its own refresh
+        """Search, then delete by id: `delete_by_query` would need the right to scroll."""
+        with suppress(GenerationMissing):
+            self._refresh(generation)  # or the newest of the dead units would be missed
             for page in in_pages(sweeps, _SWEEPS_AT_ONCE):
-                body = {"query": layout.dead_query(page)}
-                done = self._client.delete_by_query(index=generation.name, body=body, refresh=True)
-                if done["failures"] or done["timed_out"]:
-                    raise Unavailable("OpenSearch did not finish a deletion. Check the cluster's health.")
+                dead = layout.MOST_HITS
+                while dead == layout.MOST_HITS:
+                    matches = self._search(generation, layout.dead_query(page), dead, refresh=False)
+                    ids = (layout.unit_id(match.key).encode() for match in matches)
+                    self._send(generation, (b'{"delete":{"_id":"%s"}}\n' % each for each in ids))
+                    if (dead := len(matches)) == layout.MOST_HITS:
+                        self._refresh(generation)
+
+    def refresh(self, generation: Generation, revision: int) -> None:
+        with self._refreshing:  # so that searches which arrive together share one
+            if self._refreshed_at.get(generation.name) != revision:
+                # A user who may only read sees new units after OpenSearch's own refresh, within a second.
+                with suppress(AccessDenied):
+                    self._refresh(generation)
+                self._refreshed_at[generation.name] = revision
 
     def keyword_search(
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
@@ -105,6 +125,8 @@ class OpenSearchStore:
     @retried
     def count(self, generation: Generation) -> int:
         with suppress(GenerationMissing), translate_errors(generation):
+            with suppress(AccessDenied):
+                self._refresh(generation)
             return int(_require_all_shards(self._client.count(index=generation.name))["count"])
         return 0
 
@@ -120,6 +142,7 @@ class OpenSearchStore:
     @retried
     def point_alias(self, generation: Generation) -> None:
         self._knn(generation)
+        self._refresh(generation)  # so that the alias's readers find all of it
         # The pattern also catches an index that another process gave the alias a moment ago.
         ours = [f"{generation.settings.index}-*", *self._indexes_with_alias(generation.alias)]
         actions = [
@@ -130,15 +153,26 @@ class OpenSearchStore:
             self._client.indices.update_aliases(body={"actions": actions})
 
     def close(self) -> None:
+        with suppress(DocbeamError):
+            for generation in list(self._unrefreshed.values()):  # for programs that read it next
+                self._refresh(generation)
         self._client.close()
 
-    def _create(self, generation: Generation, *, knn: bool) -> None:
-        """Trying for the plugin takes no right beyond the index, which listing the plugins would."""
+    def _create(self, generation: Generation, replicas: int, *, knn: bool) -> None:
+        """Create the index, adapting to what the server refuses. Asking first would take wider rights."""
+        definition = layout.definition(generation, replicas, knn=knn)
         try:
-            self._client.indices.create(index=generation.name, body=layout.definition(generation, knn=knn))
+            self._client.indices.create(index=generation.name, body=definition)
         except opensearchpy.RequestError as error:
-            if knn and re.search(r"\[index\.knn\]|\[knn_vector\]", str(error.info)):
-                self._create(generation, knn=False)
+            reason = str(error.info)
+            zones = re.search(r"multiple of total awareness attributes \[(\d+)\]", reason)
+            if zones and (missing := -(replicas + 1) % int(zones[1])):
+                self._create(generation, replicas + missing, knn=knn)
+            elif knn and "Dimension value cannot be greater" in reason:
+                log.warning("OpenSearch before 2.12 cannot index vectors this wide, so they will be scanned.")
+                self._create(generation, replicas, knn=False)
+            elif knn and re.search(r"\[index\.knn\]|\[knn_vector\]", reason):
+                self._create(generation, replicas, knn=False)
             elif error.error != "resource_already_exists_exception":
                 raise
 
@@ -151,6 +185,18 @@ class OpenSearchStore:
             self._has_knn[generation.name] = mapping["properties"]["embedding"]["type"] == "knn_vector"
         return self._has_knn[generation.name]
 
+    def _send(self, generation: Generation, items: Iterable[bytes]) -> None:
+        """Send bulk items. The server works on some requests while the next is being made."""
+        with ThreadPoolExecutor(_BULKS_AT_ONCE, thread_name_prefix="docbeam-bulk") as senders:
+            sent: deque[Future[None]] = deque()
+            for waiting in _requests(items):
+                if len(sent) == _BULKS_AT_ONCE:
+                    sent.popleft().result()
+                sent.append(senders.submit(outlast, partial(self._bulk, generation, waiting), _BUSY_SECONDS))
+            for each in sent:
+                each.result()
+                self._unrefreshed[generation.name] = generation
+
     def _bulk(self, generation: Generation, waiting: list[bytes]) -> None:
         """Leaves in `waiting` the items that the server turned away for now."""
         with translate_errors(generation):
@@ -160,11 +206,11 @@ class OpenSearchStore:
                 require_alias=True,
                 filter_path="items.*.status,items.*.error.type",
             )
-        results = [item["index"] for item in reply["items"]]
+        results = [result for item in reply["items"] for result in item.values()]
         faults = [
             (item, explain(result["status"], result.get("error"), generation))
             for item, result in zip(waiting, results, strict=True)
-            if result["status"] >= 300
+            if result["status"] >= 300 and ("error" in result or result["status"] != 404)  # already deleted
         ]
         waiting[:] = [item for item, _ in faults]
         if faults:
@@ -172,11 +218,19 @@ class OpenSearchStore:
 
     @retried
     def _refresh(self, generation: Generation) -> None:
-        with translate_errors(generation):
-            _require_all_shards(self._client.indices.refresh(index=generation.name))
+        written = self._unrefreshed.pop(generation.name, None)
+        try:
+            with translate_errors(generation):
+                _require_all_shards(self._client.indices.refresh(index=generation.name))
+        except Unavailable:
+            if written:
+                self._unrefreshed[generation.name] = written
+            raise
 
     @retried
-    def _search(self, generation: Generation, query: Json, limit: int) -> list[Match]:
+    def _search(self, generation: Generation, query: Json, limit: int, refresh: bool = True) -> list[Match]:
+        if refresh and generation.name in self._unrefreshed:
+            self._refresh(generation)
         body = {
             "query": query,
             "size": min(limit, layout.MOST_HITS),
@@ -191,8 +245,9 @@ class OpenSearchStore:
         ]
 
     def _indexes_with_alias(self, alias: str) -> list[str]:
+        """Without `index`, the request would need rights on all indexes."""
         with translate_errors(), suppress(opensearchpy.NotFoundError):
-            return list(self._client.indices.get_alias(name=alias))
+            return list(self._client.indices.get_alias(index=alias, name=alias))
         return []
 
 

@@ -21,6 +21,10 @@ _TRANSIENT = (408, 409, 429, 502, 503, 504)
 _SHUTTING_DOWN = ("node_closed_exception", "node_not_connected_exception", "already_closed_exception")
 
 
+class AccessDenied(DocbeamError):
+    """The user lacks a right that the request needs."""
+
+
 def connect(connections: int) -> OpenSearch:
     url = server_url("DOCBEAM_OPENSEARCH_URL")
     user = os.environ.get("DOCBEAM_OPENSEARCH_USER") or unquote(url.username or "")
@@ -77,7 +81,7 @@ def explain(status: int, cause: Any, generation: Generation | None) -> DocbeamEr
             "Set DOCBEAM_OPENSEARCH_USER and DOCBEAM_OPENSEARCH_PASSWORD."
         )
     if status == 403:
-        return DocbeamError("OpenSearch denied access. Give the user all rights on the index name's indexes.")
+        return AccessDenied("OpenSearch denied access. Give the user all rights on the index name's indexes.")
     if kind == "invalid_alias_name_exception":
         return DocbeamError("An OpenSearch index has the alias's name. Delete it, or use --set index=NAME.")
     return DocbeamError(f"OpenSearch refused a request with {kind or f'HTTP {status}'}. See its log.")

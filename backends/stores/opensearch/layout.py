@@ -40,9 +40,9 @@ def write_alias(generation: Generation) -> str:
     return f"{generation.name}-write"
 
 
-def definition(generation: Generation, *, knn: bool) -> Json:
-    chosen = generation.settings.opensearch
-    settings: Json = {"number_of_shards": chosen.shards, "auto_expand_replicas": f"0-{chosen.replicas}"}
+def definition(generation: Generation, replicas: int, *, knn: bool) -> Json:
+    shards = generation.settings.opensearch.shards
+    settings: Json = {"number_of_shards": shards, "auto_expand_replicas": f"0-{replicas}"}
     embedding: Json = {"type": "binary", "doc_values": True}
     if knn:
         settings["knn"] = True

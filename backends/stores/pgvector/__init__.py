@@ -86,6 +86,9 @@ class PgvectorStore:
         with suppress(GenerationMissing), self._transaction(generation) as db:
             db.execute(statement(_SWEEP, generation), columns, prepare=False)
 
+    def refresh(self, generation: Generation, revision: int) -> None:
+        """A committed write is visible at once."""
+
     @retried
     def keyword_search(
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None

@@ -75,6 +75,9 @@ class QdrantStore:
                 dead = models.Filter(should=[_covered(sweep) for sweep in page])
                 self._on(generation, QdrantClient.delete, points_selector=dead, wait=True)
 
+    def refresh(self, generation: Generation, revision: int) -> None:
+        """Writes wait until they are applied."""
+
     def keyword_search(
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:

@@ -29,7 +29,10 @@ class Server:
         if key and not (key.isascii() and key.isprintable()):
             raise UsageError("DOCBEAM_QDRANT_API_KEY must be printable ASCII.")
         logging.getLogger("httpx").setLevel(logging.WARNING)  # or each request is a line
-        self._client = QdrantClient(url.geturl(), api_key=key, timeout=120, check_compatibility=False)
+        port = 443 if url.scheme == "https" else 6333  # for a URL that names none
+        self._client = QdrantClient(
+            url.geturl(), port=port, api_key=key, timeout=120, check_compatibility=False
+        )
 
     @contextmanager
     def use(self) -> Iterator[QdrantClient]:
