@@ -26,8 +26,8 @@ _QUERY_SECONDS = 10  # after which a search goes on with keywords alone
 
 
 class _Item(msgspec.Struct):
-    index: int
     embedding: list[float]
+    index: int | None = None  # Gemini leaves it out; then the order of the items holds
 
 
 class _Embeddings(msgspec.Struct):
@@ -109,9 +109,9 @@ class RemoteModel:
         body = {"model": settings.model, "input": inputs, "encoding_format": "float"}
         shortened = {"dimensions": settings.dimensions} if settings.dimensions else {}
         reply = self._endpoint.post("embeddings", body | shortened, _Embeddings, deadline)
-        items = sorted(reply.data, key=lambda item: item.index)
-        vectors = [np.array(item.embedding) for item in items]
-        if [item.index for item in items] != list(range(len(inputs))) or not all(map(np.any, vectors)):
+        indexes = [at if item.index is None else item.index for at, item in enumerate(reply.data)]
+        vectors = [np.array(reply.data[at].embedding) for at in np.argsort(indexes)]
+        if sorted(indexes) != list(range(len(inputs))) or not all(map(np.any, vectors)):
             raise self._endpoint.error("did not give one vector for each text. Check embed.model.")
         return [_unit(vector) for vector in vectors]
 

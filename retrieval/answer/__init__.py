@@ -57,7 +57,7 @@ def answer(found: SearchResult, settings: ChatSettings) -> Answer:
         return without_answer(NO_MODEL)
     passages = dict(_passages(found.hits))
     try:
-        draft = _draft(found, passages, settings, skipped)
+        draft = _draft_from_what_fits(found, passages, settings, skipped)
     except ModelError as error:
         skipped.append(f"No answer was written. {error}")
         return without_answer(MODEL_DOWN)
@@ -66,6 +66,24 @@ def answer(found: SearchResult, settings: ChatSettings) -> Answer:
     by_label = {citation.label: citation for citation in passages}
     cited = [by_label[label] for label in draft.cited()]
     return Answer(found.query, True, (draft.answer or "").strip(), cited, found.hits, skipped)
+
+
+def _draft_from_what_fits(
+    found: SearchResult, passages: dict[Citation, dict[str, Any]], settings: ChatSettings, skipped: list[str]
+) -> Draft:
+    """Halve the passages, keeping the best, until the model can read them all."""
+    count = len(passages)
+    while True:
+        try:
+            draft = _draft(found, dict(islice(passages.items(), count)), settings, skipped)
+        except ModelError as error:
+            if not error.too_long or count == 1:
+                raise
+            count, reason = count // 2, error
+        else:
+            if count < len(passages):
+                skipped.append(f"Only the best {count} of {len(passages)} passages were read. {reason}")
+            return draft
 
 
 def _draft(

@@ -53,6 +53,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.calls, self.script, self.dimension = [], lambda call: None, DIMENSION
+        self.count_tokens = lambda call: 10
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def replies(self, *replies):
@@ -77,7 +78,7 @@ class ModelServer(ThreadingHTTPServer):
             ]
             return Raw(200, json.dumps({"data": data[::-1]}).encode())  # only `index` gives the order
         message = {"role": "assistant", "content": reply if isinstance(reply, str) else json.dumps(reply)}
-        usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+        usage = {"prompt_tokens": self.count_tokens(call), "completion_tokens": 3}
         return Raw(200, json.dumps({"choices": [{"message": message}], "usage": usage}).encode())
 
 

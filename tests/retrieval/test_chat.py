@@ -123,3 +123,29 @@ def test_calls_at_once_are_limited(models):
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(lambda number: chat.ask("Count.", number, Count), range(6)))
     assert max(most) == 2
+
+
+@pytest.mark.parametrize("context", [4096, 4095, 2050])
+def test_a_prompt_that_the_server_cut_silently_is_refused(models, context):
+    models.replies({"count": 2})
+    models.count_tokens = lambda call: min(context, len(str(call.body["messages"])))
+    chat = Chat(ChatSettings("stand-in", models.url))
+    assert chat.ask("Count.", "a", Count).value == Count(2)
+    with pytest.raises(ModelError, match="OLLAMA_CONTEXT_LENGTH") as caught:
+        chat.ask("Count.", "a" * 5000, Count)
+    assert caught.value.too_long and caught.value.blames_the_request
+
+
+def test_a_prompt_of_a_round_length_is_tested_once_and_accepted(models):
+    models.replies({"count": 2})
+    models.count_tokens = lambda call: 4096 + 32 * ("max_tokens" in call.body)
+    chat = Chat(ChatSettings("stand-in", models.url))
+    assert [chat.ask("Count.", "a", Count).value for _ in range(3)] == [Count(2)] * 3
+    assert len(models.calls) == 4
+
+
+def test_a_correction_that_pushed_the_data_out_is_refused(models):
+    models.replies("no JSON", {"count": 2})
+    models.count_tokens = lambda call: 300 if len(call.body["messages"]) == 2 else 90
+    with pytest.raises(ModelError, match="read only 90 tokens"):
+        ask(models)

@@ -10,6 +10,7 @@ import docbeam
 from docbeam import UsageError
 from docbeam.backends.models.reranker import load_reranker
 from docbeam.retrieval.answer import MODEL_DOWN, NO_ANSWER
+from tests.project import prose
 from tests.retrieval.model_server import Raw
 from tests.tiny_model import WIDTH
 
@@ -147,3 +148,14 @@ def test_a_long_passage_scores_as_its_best_part(cross_encoder):
 def test_a_sentence_model_is_refused_as_a_reranker(tiny_model):
     with pytest.raises(UsageError, match="no cross-encoder"):
         load_reranker(str(tiny_model))
+
+
+def test_ask_sends_fewer_passages_to_a_model_with_a_small_context(project, models, only_answers):
+    for number in range(4):
+        project.write(f"{number}.txt", f"Walrus {number}. {prose(number, paragraphs=2)}")
+    project.ingest()
+    models.replies({"answered": True, "answer": "Yes [P1]."})
+    models.count_tokens = lambda call: min(3072, len(str(call.body["messages"])))
+    answer = docbeam.ask("walrus", output=project.output, settings=only_answers)
+    assert answer.answered and len(models.calls[-1].data["passages"]) == 2
+    assert answer.skipped[0].startswith("Only the best 2 of 4 passages")

@@ -1,5 +1,7 @@
 """Embeddings from an OpenAI-compatible endpoint, over HTTP."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -100,3 +102,10 @@ def test_a_server_that_changes_its_model_is_noticed(remote, models):
     models.dimension = 64
     assert "--rebuild" in docbeam.search("walrus", output=remote.output).skipped[0]
     assert remote.json("ingest", remote.docs, "--rebuild")["promoted"]
+
+
+@pytest.mark.parametrize("indexes", [({}, {"index": 1}), ({}, {}), ({"index": None}, {"index": None})])
+def test_a_server_may_leave_the_index_out(models, indexes):
+    data = [{"embedding": bag_of_words(text)} | index for text, index in zip("ab", indexes, strict=True)]
+    models.replies(Raw(200, json.dumps({"data": data}).encode()))
+    assert embedder(models).embed_documents("ab") == pytest.approx(np.stack([unit("a"), unit("b")]))
