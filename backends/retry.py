@@ -11,7 +11,7 @@ from docbeam.schemas.errors import Unavailable
 T = TypeVar("T")
 
 
-def outlast(action: Callable[[], T], seconds: float) -> T:
+def retry_during_outage(action: Callable[[], T], seconds: float) -> T:
     return Retrying(
         retry=retry_if_exception_type(Unavailable),
         wait=wait_exponential(multiplier=0.1, max=5),

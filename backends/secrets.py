@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.schemas.errors import DocbeamError, Unavailable
 
 _URL = "https://secretmanager.googleapis.com"
@@ -17,7 +17,7 @@ def load_secrets(references: Sequence[str]) -> None:
     for reference in references:
         variable, _, name = reference.partition("=")
         if not os.environ.get(variable):
-            os.environ[variable] = outlast(partial(_access, name), _PATIENCE_SECONDS)
+            os.environ[variable] = retry_during_outage(partial(_access, name), _PATIENCE_SECONDS)
 
 
 def _access(name: str) -> str:

@@ -45,7 +45,7 @@ def ingest(
 
         if pending:
             with open_engine(worker, beam_arguments) as engine, bar:
-                waves.work_off(worker, engine, tick)
+                waves.run_until_done(worker, engine, tick)
         return conclude(worker, request, started_at)
 
 

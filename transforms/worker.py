@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from docbeam.backends.catalog import runs
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.backends.shared import per_process
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import Unavailable
@@ -65,7 +65,7 @@ class Worker:
         self.run = run
         self.workspace = workspace
         self.catalog = workspace.catalog
-        self.catalog.patience = run.settings.jobs.outage_seconds
+        self.catalog.outage_seconds = run.settings.jobs.outage_seconds
         self.seen: Counter[str] = Counter()  # in this process, for the progress bar
         self._unsaved: Counter[str] = Counter()
         self._counting = threading.Lock()
@@ -130,7 +130,9 @@ class Worker:
         """Wait out a store's outage. All calls share one allowance, or each batch would wait anew."""
         started = self._down_since or time.monotonic()
         try:
-            result = outlast(action, started + self.run.settings.jobs.outage_seconds - time.monotonic())
+            result = retry_during_outage(
+                action, started + self.run.settings.jobs.outage_seconds - time.monotonic()
+            )
         except Unavailable:
             self._down_since = started
             raise

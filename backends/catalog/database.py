@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.schemas.errors import DocbeamError, Unavailable
 
 P = ParamSpec("P")
@@ -29,9 +29,9 @@ _ENGINE_OPTIONS: dict[str, Any] = {
 
 
 class Catalog:
-    def __init__(self, engine: Engine, patience: float = 0) -> None:
+    def __init__(self, engine: Engine, outage_seconds: float = 0) -> None:
         self.engine = engine
-        self.patience = patience  # seconds to wait for a server that went away
+        self.outage_seconds = outage_seconds  # how long to wait for a server that went away
         self.is_sqlite = engine.dialect.name == "sqlite"
         # SQLite makes a second writer sleep and poll; within a process a lock hands over at once.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
@@ -139,7 +139,7 @@ def _transactional(
         try:
             return once()
         except Unavailable:
-            return outlast(once, catalog.patience)
+            return retry_during_outage(once, catalog.outage_seconds)
 
     return operation
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from docbeam.backends.catalog import documents, generations, graphs, runs
 from docbeam.backends.catalog.database import columns_of, in_pages, reads, upsert, writes
-from docbeam.backends.catalog.workers import has_let_go, this_worker
+from docbeam.backends.catalog.workers import lease_expired, this_worker
 from docbeam.schemas import sql
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.index import Sweep, fingerprint
@@ -131,7 +131,7 @@ def claim(
     if same_work and job.would_fail_again(run, settings_fingerprint):
         _change(db, run, job, **change)
         return claimed, runs.record(db, run.id, job.failure(ref.source))
-    held = token != attempt and job.run_id != run.id and not has_let_go(job.worker, job.lease_until)
+    held = token != attempt and job.run_id != run.id and not lease_expired(job.worker, job.lease_until)
     if held and run.supervised:
         return claimed, _finish(db, run, ref, "busy")
     _change(

@@ -79,7 +79,7 @@ def newly_failing(db: Connection, serving: int, target: int) -> list[Job]:
 
 
 @writes
-def switch_if_level(db: Connection, serving: int, target: int) -> bool:
+def switch_if_caught_up(db: Connection, serving: int, target: int) -> bool:
     """Move the pointer, unless a commit got in since the target caught up."""
     generations.next_revision(db)
     current = generations.serving(db)

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
 
 from docbeam.backends.catalog import generations
 from docbeam.backends.catalog.database import columns_of, reads, writes
-from docbeam.backends.catalog.workers import has_let_go, this_worker
+from docbeam.backends.catalog.workers import lease_expired, this_worker
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.sql import uploads
@@ -85,7 +85,7 @@ def take(db: Connection, limit: int, lease_seconds: float) -> list[Upload]:
     free = [
         job
         for job in _where(db, uploads.c.state.in_(OPEN) & ~behind, 10 * limit)
-        if job.state == "queued" or has_let_go(job.worker, job.lease_until)
+        if job.state == "queued" or lease_expired(job.worker, job.lease_until)
     ]
     # One that was tried before goes alone, so that it cannot take others down with it again.
     batch = [job for job in free if job.kind == free[0].kind and not job.attempts][:limit]

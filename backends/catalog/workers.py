@@ -12,7 +12,7 @@ def this_worker() -> str:
     return _name(os.getpid())
 
 
-def has_let_go(worker: str, lease_until: float) -> bool:
+def lease_expired(worker: str, lease_until: float) -> bool:
     """A wrong "yes" costs repeated work and nothing else, since tokens decide who commits."""
     return lease_until < time.time() or is_dead(worker)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation, SearchUnit
 
@@ -33,7 +33,7 @@ def retried(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def again(*arguments: P.args, **keywords: P.kwargs) -> T:
-        return outlast(lambda: function(*arguments, **keywords), QUICK_RETRY_SECONDS)
+        return retry_during_outage(lambda: function(*arguments, **keywords), QUICK_RETRY_SECONDS)
 
     return again
 

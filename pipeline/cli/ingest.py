@@ -145,10 +145,10 @@ def _listed(entries: "Sequence[Failure | ReportWarning]") -> list[str]:
 
 
 def _dry_run(workspace: "Workspace", request: "Request", as_json: bool) -> int:
-    from docbeam.pipeline.run.dry_run import foresee
+    from docbeam.pipeline.run.dry_run import plan_dry_run
 
     totals: Counter[str] = Counter()
-    for verdict, ref in foresee(workspace, request):
+    for verdict, ref in plan_dry_run(workspace, request):
         totals["known to fail" if verdict == "failed" else verdict] += 1
         if as_json:
             show_json({"action": verdict, "document_id": ref.document_id, "source": ref.source})

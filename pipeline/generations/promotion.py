@@ -57,7 +57,7 @@ def promote(workspace: Workspace, name: str | int | None = None, *, force: bool 
         if not force:
             _refuse_if(checks.problems(workspace, serving, target), target)
         for _ in range(_ROUNDS):
-            if surveys.switch_if_level(workspace.catalog, serving.id, target.id):
+            if surveys.switch_if_caught_up(workspace.catalog, serving.id, target.id):
                 break
             _catch_up(worker, serving)
         else:

@@ -19,7 +19,7 @@ from docbeam.transforms.sources import plan
 from docbeam.transforms.sources.source_file import SourceFile
 
 
-def foresee(workspace: Workspace, request: Request) -> Iterator[tuple[str, DocumentRef]]:
+def plan_dry_run(workspace: Workspace, request: Request) -> Iterator[tuple[str, DocumentRef]]:
     """Each document with its verdict: one of `plan.Verdict`, or rebuild, remove or gone."""
     request.validate(workspace)
     counts: Counter[str] = Counter()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from docbeam.backends.catalog import debts, runs
+from docbeam.backends.catalog import cleanups, runs
 from docbeam.backends.catalog.runs import Failure
 from docbeam.schemas.document import page_ranges
 from docbeam.transforms.sources.listing import PASSED_OVER
@@ -69,7 +69,7 @@ def gather(worker: Worker, started_at: float) -> Report:
             for document_id, source, skipped in runs.lacking(db, run.id, generation.id, "skipped")
             for stage, why in skipped.items()
         ]
-        owed = debts.owed(db, run.id)
+        owed = cleanups.count_open(db, run.id)
     if owed:
         message = f"{owed:,} old versions could not be cleared from a store. The next run does that."
         warnings.append(ReportWarning("CLEANUP_OWED", message))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from docbeam.backends.catalog import debts, documents, generations, runs
+from docbeam.backends.catalog import cleanups, documents, generations, runs
 from docbeam.backends.files import is_remote
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.run_config import RUN_CONFIG, RUN_CONFIG_FORMAT
@@ -68,10 +68,10 @@ def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[W
         write.recover(worker)
         yield worker
     except BaseException:
-        workspace.catalog.patience = 0
+        workspace.catalog.outage_seconds = 0
         with suppress(DocbeamError):  # the catalog may be what failed; a dead process's leases lapse anyway
             if not runs.is_detached(workspace.catalog, run.id):
-                debts.release(workspace.catalog, run.id, run.generation.id)
+                cleanups.release(workspace.catalog, run.id, run.generation.id)
                 runs.end(workspace.catalog, run.id, "stopped")
         raise
     if not runs.is_detached(workspace.catalog, run.id):
@@ -81,7 +81,7 @@ def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[W
 def wind_down(worker: Worker) -> None:
     """With the graph at rest: settle what is left, and bring the embedded index up to the catalog."""
     generation = worker.run.generation
-    debts.release(worker.catalog, worker.run.id, generation.id)
+    cleanups.release(worker.catalog, worker.run.id, generation.id)
     write.recover(worker)
     if "local" in generation.settings.stores:
         with worker.timed("index"):

@@ -115,7 +115,7 @@ def _unfit(run: Run) -> str | None:
     """Runs on each worker: whether it sees the same output folder, catalog and stores as the driver."""
     try:
         workspace = Worker.attach(run).workspace
-        workspace.catalog.patience = 0
+        workspace.catalog.outage_seconds = 0
         if not workspace.files.stat(f"{run.output}/{RUN_CONFIG}"):
             raise DocbeamError(
                 "It cannot see the output folder. Use gs://, or a path that all machines share."
@@ -124,7 +124,7 @@ def _unfit(run: Run) -> str | None:
             raise DocbeamError("Its DOCBEAM_DSN names another database.")
         for store in workspace.server_stores(run.settings).values():
             store.check(run.generation.model.dimension)
-        workspace.catalog.patience = run.settings.jobs.outage_seconds
+        workspace.catalog.outage_seconds = run.settings.jobs.outage_seconds
     except DocbeamError as error:
         return f"A Dask worker on {socket.gethostname()} is not ready; its own environment counts. {error}"
     return None

@@ -14,7 +14,7 @@ _TICK_SECONDS = 0.25
 _BUSY_POLL_SECONDS = 0.5
 
 
-def work_off(worker: Worker, engine: Engine, tick: Callable[[], None]) -> None:
+def run_until_done(worker: Worker, engine: Engine, tick: Callable[[], None]) -> None:
     """Run the documents on the run's list until each has an outcome, or has had its attempts."""
     jobs, pause = worker.run.settings.jobs, worker.run.settings.jobs.backoff_seconds
     run_waves(worker, engine, unfinished(worker, failed_too=False), tick)

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from docbeam.backends.catalog import debts, documents, jobs, units
+from docbeam.backends.catalog import cleanups, documents, jobs, units
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import DocumentError, ErrorCode
@@ -98,7 +98,7 @@ class Index(RuleBasedStateMachine):
     def kill(self, which):
         worker = self.attempts[which % len(self.attempts)].worker
         self.attempts = [attempt for attempt in self.attempts if attempt.worker is not worker]
-        debts.release(self.workspace.catalog, worker.run.id, self.generation.id)
+        cleanups.release(self.workspace.catalog, worker.run.id, self.generation.id)
 
     @rule(down=st.booleans())
     def toggle_store(self, down):

@@ -77,7 +77,7 @@ def test_on_a_stream_an_outage_is_left_to_the_runner_to_retry(project, monkeypat
         worker = start_worker(workspace, unattended=True)
         chunk_set = prepare(worker, project.write("a.txt", "Text."))
         with monkeypatch.context() as patch, pytest.raises(Unavailable):
-            patch.setattr("docbeam.transforms.worker.outlast", lambda action, _: action())
+            patch.setattr("docbeam.transforms.worker.retry_during_outage", lambda action, _: action())
             patch.setattr(store, "down", True)
             write.commit_documents(worker, [chunk_set])
         assert write.commit_documents(worker, [chunk_set])[0].status == "indexed"

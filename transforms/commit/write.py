@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from docbeam.backends import artifacts, interrupt
-from docbeam.backends.catalog import debts, jobs
+from docbeam.backends.catalog import cleanups, jobs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.files import is_remote
@@ -83,14 +83,14 @@ def settle(worker: Worker, attempts: Mapping[int, str]) -> None:
                 worker.patiently(partial(store.sweep, generation, sweeps))
     except DocbeamError as error:
         log.debug("A clean-up is put off: %s", error)
-        debts.put_off(worker.catalog, list(attempts))
+        cleanups.defer(worker.catalog, list(attempts))
         return
-    debts.settle(worker.catalog, list(attempts))
+    cleanups.complete(worker.catalog, list(attempts))
 
 
 def recover(worker: Worker) -> None:
     """Finish the clean-ups that dead or stopped attempts still owe."""
-    abandoned = debts.take_abandoned(worker.catalog, worker.run.generation.id)
+    abandoned = cleanups.take_abandoned(worker.catalog, worker.run.generation.id)
     for attempts in in_pages(abandoned, 500):
         settle(worker, {attempt: abandoned[attempt] for attempt in attempts})
 

@@ -16,7 +16,7 @@ import msgspec
 import opensearchpy
 
 from docbeam.backends.catalog.database import in_pages
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
 from docbeam.backends.stores.opensearch import layout
@@ -192,7 +192,11 @@ class OpenSearchStore:
             for waiting in _requests(items):
                 if len(sent) == _BULKS_AT_ONCE:
                     sent.popleft().result()
-                sent.append(senders.submit(outlast, partial(self._bulk, generation, waiting), _BUSY_SECONDS))
+                sent.append(
+                    senders.submit(
+                        retry_during_outage, partial(self._bulk, generation, waiting), _BUSY_SECONDS
+                    )
+                )
             for each in sent:
                 each.result()
                 self._unrefreshed[generation.name] = generation

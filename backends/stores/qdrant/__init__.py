@@ -13,7 +13,7 @@ from qdrant_client import QdrantClient, models
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.files import is_remote
 from docbeam.backends.files.local import path_of
-from docbeam.backends.retry import outlast
+from docbeam.backends.retry import retry_during_outage
 from docbeam.backends.stores import common, sparse
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing
@@ -152,7 +152,7 @@ class QdrantStore:
             with self._place.use() as client:
                 return action(client)
 
-        return outlast(once, common.QUICK_RETRY_SECONDS)
+        return retry_during_outage(once, common.QUICK_RETRY_SECONDS)
 
 
 def _create(generation: Generation, client: QdrantClient) -> None:

@@ -1,4 +1,4 @@
-"""Clean-ups that are owed. Each claim and each removal leaves one, until its holder settles it."""
+"""Pending clean-ups of dead versions. Each claim and each removal adds one, which its worker then runs."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from docbeam.backends.catalog import jobs as job_rows
 from docbeam.backends.catalog.database import in_pages, reads, writes
-from docbeam.backends.catalog.workers import has_let_go, is_dead
+from docbeam.backends.catalog.workers import is_dead, lease_expired
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.sql import attempts, jobs
 
@@ -19,8 +19,8 @@ def take_abandoned(db: Connection, generation: int) -> dict[int, str]:
 
     A claim whose lease has merely run out stays open, since its holder may still commit.
     """
-    owed = db.execute(select(attempts).where(attempts.c.generation == generation)).all()
-    abandoned = {row.id: row.document_id for row in owed if has_let_go(row.worker, row.lease_until)}
+    pending = db.execute(select(attempts).where(attempts.c.generation == generation)).all()
+    abandoned = {row.id: row.document_id for row in pending if lease_expired(row.worker, row.lease_until)}
     still_open = set()
     for job in job_rows.load(db, generation, sorted(set(abandoned.values()))).values():
         if job.state == "running" and not (_is_orphan(job) and _close(db, generation, job)):
@@ -29,14 +29,14 @@ def take_abandoned(db: Connection, generation: int) -> dict[int, str]:
 
 
 @writes
-def settle(db: Connection, attempt_ids: Sequence[int]) -> None:
+def complete(db: Connection, attempt_ids: Sequence[int]) -> None:
     for ids in in_pages(attempt_ids):
         db.execute(delete(attempts).where(attempts.c.id.in_(ids)))
 
 
 @writes
-def put_off(db: Connection, attempt_ids: Sequence[int]) -> None:
-    """Their holder could not settle them, so anyone may."""
+def defer(db: Connection, attempt_ids: Sequence[int]) -> None:
+    """Release these clean-ups so that another worker can run them."""
     for ids in in_pages(attempt_ids):
         db.execute(update(attempts).where(attempts.c.id.in_(ids)).values(lease_until=_RELEASED))
 
@@ -51,7 +51,7 @@ def release(db: Connection, run_id: str, generation: int) -> None:
 
 
 @reads
-def owed(db: Connection, run_id: str) -> int:
+def count_open(db: Connection, run_id: str) -> int:
     return db.scalar(select(func.count()).where(attempts.c.run_id == run_id)) or 0
 
 
