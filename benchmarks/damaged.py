@@ -226,7 +226,7 @@ def checked(document: ParsedDocument, chunks: list[Chunk]) -> str:
         if (
             not is_inside
             or text[chunk.start : chunk.end] != chunk.text
-            or text[covered : chunk.start].strip()
+            or not "".join(chunk.context.split()).startswith("".join(text[covered : chunk.start].split()))
         ):
             return "wrong chunk offsets"
         covered = chunk.end

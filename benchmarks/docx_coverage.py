@@ -33,7 +33,7 @@ def local_name(name: str) -> str:
 def seen(element: ElementTree.Element) -> Iterator[ElementTree.Element]:
     yield element
     for child in element:
-        if local_name(child.tag) not in UNSEEN:
+        if local_name(child.tag) not in UNSEEN and child.find("{*}rPr/{*}vanish") is None:
             yield from seen(child)
 
 

@@ -130,7 +130,8 @@ class Chunk(Struct, frozen=True):
     section_path: list[str]
     sha256: str
     segment_index: int
-    context: str = ""  # embedded ahead of the text: the header of a table that began in an earlier chunk
+    # Embedded ahead of the text: headings that have no chunk, or the header of a table that began earlier.
+    context: str = ""
     assets: list[str] = []
 
     @property

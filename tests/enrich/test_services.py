@@ -2,12 +2,14 @@
 
 import json
 from email import message_from_bytes
+from random import Random
 
 import pypdfium2
 import pytest
 
 from docbeam.backends import public_web
 from docbeam.schemas.document import Box
+from docbeam.transforms.parse import upstage as upstage_reader
 from tests.enrich.stored import artifact, document_of
 from tests.parse.pdf_builder import HEIGHT, WIDTH, Pdf
 from tests.retrieval.model_server import Raw
@@ -78,13 +80,55 @@ def test_upstage_reads_fifty_pages_a_call_and_no_call_is_paid_twice(project, sta
     document = document_of(project, "a.pdf")
     assert [(each.page_no, each.section_title, each.text) for each in document.segments[50:]] == [
         (51, "2.1 Ports", "The sea rises."),
-        (52, "2.1 Ports", "Table 1. Ships\n\nPort | 2020\n| 1 < 7"),
+        (52, "2.1 Ports", "Table 1. Ships\n\nPort | 2020\n| 1 < 7\n\naxis"),
     ]
     assert (document.metadata.title_en, document.metadata.doi) == ("On Tides", "10.1234/tides.12")
     table, chart = document.assets
     assert (table.caption, table.box) == ("Table 1. Ships", Box(WIDTH / 4, HEIGHT / 4, WIDTH / 2, HEIGHT / 2))
     assert (bool(table.csv_path), chart.image_path) == (True, "images/chart/chart_p52_1.png")
     assert artifact(project, "upstage", "a.pdf")[50]["text"] == "The sea rises."
+
+
+def test_captions_and_chart_values_inside_an_elements_html_are_kept(project, stand_in):
+    pdf = Pdf(project.docs / "a.pdf")
+    pdf.new_page()
+    pdf.save()
+    facts = "<figcaption><p>Chart Title: Ships</p><p>Chart Type: bar</p></figcaption>"
+    elements = [
+        element("table", 1, TABLE.replace("<table>", "<table><caption>Table 1. Ports</caption>")),
+        element(
+            "chart", 1, f"<figure><img/>{facts}<table><tr><td>Busan</td><td>41</td></tr></table></figure>"
+        ),
+        element(
+            "figure", 1, "<figure><img alt='North quay'/><figcaption>Figure 2. A map</figcaption></figure>"
+        ),
+    ]
+    upstage = stand_in(lambda _: Raw(200, json.dumps({"elements": elements}).encode()))
+    project.ingest(settings={"parse.pdf_parser": "upstage", "upstage.url": upstage.url})
+    document = document_of(project, "a.pdf")
+    assert document.text.split("\n\n") == [
+        "Table 1. Ports",
+        "Port | 2020\n| 1 < 7",
+        "Chart Title: Ships\nChart Type: bar\nBusan | 41",
+        "North quay",
+        "Figure 2. A map",
+    ]
+    assert [asset.caption for asset in document.assets] == ["Table 1. Ports", None, "Figure 2. A map"]
+
+
+def test_pages_too_large_for_one_call_go_in_several(project, stand_in, monkeypatch):
+    pdf = Pdf(project.docs / "a.pdf", pageCompression=0)
+    random = Random(1)
+    for _ in range(4):
+        pdf.text(72, 72, random.randbytes(10_000).hex())
+        pdf.new_page()
+    pdf.save()
+    monkeypatch.setattr(upstage_reader, "_MOST_BYTES", 40_000)
+    reply = json.dumps({"elements": [element("paragraph", 2, "<p>Second.</p>")]}).encode()
+    upstage = stand_in(lambda _: Raw(200, reply))
+    project.ingest(settings={"parse.pdf_parser": "upstage", "upstage.url": upstage.url})
+    assert list(map(pages_in, upstage.requests)) == [2, 2]
+    assert [page.text for page in document_of(project, "a.pdf").segments] == ["", "Second.", "", "Second."]
 
 
 def test_while_upstage_is_down_our_own_reading_serves(project, stand_in):

@@ -125,3 +125,20 @@ def test_countless_small_paragraphs_share_blocks_but_headings_stay(tmp_path, mon
     document = parse_bytes(tmp_path, source, "a.md")
     assert (document.text, outline(document)) == (source, [(1, "Middle")])
     assert len(blocks(document)) <= 13
+
+
+PICTURE = "data:image/png;base64," + "iVBOR" * 30
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("a <!-- b --> c\n\n<!--\n# d\n\n```\n-->\ne\n\n[//]: # (f)\n", "a  c\n\n\ne\n\n\n"),
+        (f'a ![A quay]({PICTURE} "title") <img width="9" src="{PICTURE}"> b', "a A quay  b"),
+        (f"a ![][One] ![b][two]\n\n[one]: <{PICTURE}>\n[two]: b.png", "a  ![b][two]\n\n\n[two]: b.png"),
+        ("`<!-- a -->` \\<!-- b -->\n\n```\n<!-- c -->\n```\n\n    <!-- d -->\n\ne <!-- f\n\ng -->", None),
+    ],
+    ids=["comments", "pictures", "references", "code"],
+)
+def test_markdown_loses_its_comments_and_embedded_pictures(tmp_path, source, shown):
+    assert parse_bytes(tmp_path, source, "a.md").text == (shown or source)

@@ -70,6 +70,10 @@ def test_chunks_are_exact_bounded_and_cover_the_text(document, settings):
         assert segment.start <= chunk.start < chunk.end <= segment.end
         assert chunk.text.strip() and len(chunk.text) <= settings.size
         covered.update(range(chunk.start, chunk.end))
+    for block in (block for segment in document.segments for block in segment.blocks):
+        heading = document.text[block.start : block.end].strip() if block.kind == "heading" else None
+        if heading and any(heading in chunk.context for chunk in chunks):
+            covered.update(range(block.start, block.end))
     assert all(character.isspace() for at, character in enumerate(document.text) if at not in covered)
     if settings.strategy == "section":
         assert all(before.end <= after.start for before, after in pairwise(chunks))
@@ -123,6 +127,24 @@ def test_sections_start_chunks_and_carry_over_pages():
     ]
 
 
+def test_a_heading_alone_is_no_chunk_unless_nothing_else_carries_it():
+    document = document_of(
+        [heading("Manual", role="title")],
+        [heading("Pumps")],
+        [heading("Seals", 2), paragraph("Change them yearly.")],
+        [heading("Valves")],
+        [heading("Spares"), paragraph("None."), heading("Index")],
+    )
+    assert [
+        (chunk.index, chunk.context, chunk.text) for chunk in chunk_document(document, ChunkSettings())
+    ] == [
+        (0, "Manual\nPumps", "Seals\n\nChange them yearly."),
+        (1, "", "Valves"),
+        (2, "", "Spares\n\nNone."),
+        (3, "", "Index"),
+    ]
+
+
 def test_cuts_fall_on_paragraph_ends_and_else_on_sentence_ends():
     paragraphs = prose(1, paragraphs=30).split("\n\n")
     chunks = chunk_document(document_of(map(paragraph, paragraphs)), ChunkSettings())
@@ -156,7 +178,7 @@ def test_the_abstract_is_the_first_chunk_and_whole():
     )
     texts = [chunk.text for chunk in chunk_document(document, ChunkSettings())]
     assert len(abstract) > 1000
-    assert texts == [f"Abstract\n\n{abstract}", "A title", "Keywords: one, two"]
+    assert texts == [f"Abstract\n\n{abstract}", "Keywords: one, two"]
 
 
 @given(st.integers(), st.integers(0, 99))

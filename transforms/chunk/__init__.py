@@ -10,9 +10,10 @@ from docbeam.schemas.document import Block, Chunk, ParsedDocument, Segment, open
 from docbeam.schemas.settings import ChunkSettings
 from docbeam.schemas.text import sha256
 from docbeam.transforms.chunk.cuts import Span, split
+from docbeam.transforms.chunk.headings import without_bare_headings
 
 # Raise it whenever the same segment would be cut differently.
-CHUNKER_VERSION = 2
+CHUNKER_VERSION = 3
 
 _ABSTRACT_SIZES = 3  # an abstract stays whole up to this many times the chunk size
 _LONGEST_CONTEXT = 500
@@ -67,6 +68,8 @@ def number_chunks(document: ParsedDocument, chunks: Sequence[Chunk], settings: C
         last = bisect_left(starts, chunk.end) - 1
         return last < 0 or abstract[last].end <= chunk.start
 
+    if settings.strategy == "section":
+        chunks = without_bare_headings(document, chunks)
     ordered = sorted(chunks, key=lambda chunk: (is_body(chunk), chunk.start))
     return [replace(chunk, index=index) for index, chunk in enumerate(ordered)]
 

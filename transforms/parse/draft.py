@@ -21,6 +21,7 @@ class DraftBlock(Struct):
     table: Table | None = None
     asset: str | None = None
     gap: str = "\n\n"  # what stands between the block before and this one
+    is_margin: bool = False  # a page header or footer, which is not the opening of the text
 
 
 class DraftSegment(Struct):

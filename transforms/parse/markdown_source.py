@@ -56,23 +56,37 @@ def _words(value: object) -> str:
 
 
 def markdown_starts(text: str, offset: int) -> Iterator[Start]:
-    """Parses a window at a time, since the tokens of a whole file take a hundred times its size."""
+    """Yield the blocks from this offset on, each with the offset at which it begins."""
+    for lines, tokens in _windows(text, offset):
+        yield from ((lines[line], block) for line, block in _blocks(tokens))
+
+
+def code_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each fenced or indented code block starts and ends."""
+    for lines, tokens in _windows(text, 0):
+        for token in tokens:
+            if token.type in ("fence", "code_block") and token.map:
+                yield lines[token.map[0]], lines[token.map[1]]
+
+
+def _windows(text: str, offset: int) -> Iterator[tuple[list[int], list[Token]]]:
+    """Yield each window's line offsets and tokens. Those of a whole file take a hundred times its size."""
     size = _WINDOW
     while offset < len(text):
         end = text.find("\n", offset + size) + 1 or len(text)
         window = text[offset:end]
-        lines = [0, *accumulate(len(line) + 1 for line in window.split("\n"))]
+        lines = list(accumulate((len(line) + 1 for line in window.split("\n")), initial=offset))
         tokens = (_BLOCKS if size <= _LONGEST_TABLE else _BLOCKS_BUT_TABLES).parse(window)
         cuts = [index for index, token in enumerate(tokens) if _can_begin_window(token)]
         if cuts and (end < len(text) or size > _WINDOW):
             # The last block may go on beyond the window, so the next window begins with it.
             # A window that was widened for one long block is used for that block alone.
             cut = cuts[0] if size > _WINDOW else cuts[-1]
-            end, tokens = offset + lines[_line(tokens[cut])], tokens[:cut]
+            end, tokens = lines[_line(tokens[cut])], tokens[:cut]
         elif end < len(text):
             size *= 4
             continue
-        yield from ((offset + lines[line], block) for line, block in _blocks(tokens))
+        yield lines, tokens
         offset, size = end, _WINDOW
 
 

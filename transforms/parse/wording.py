@@ -8,7 +8,8 @@ LONGEST_HEADING = 400  # characters; a longer one is body text in a heading's ma
 
 HANGUL = re.compile("[가-힣]")
 ABSTRACT_LABEL = re.compile(
-    r"[\[<〈【(|]?\s*(?:A\s?B\s?S\s?T\s?R\s?A\s?C\s?T|A\s?b\s?s\s?t\s?r\s?a\s?c\s?t|(?:국\s*문\s*|영\s*문\s*)?(?:요\s*약|초\s*록))"
+    r"[\[<〈【(|]?\s*(?:abstract(?=\s*(?::|$))|A\s?B\s?S\s?T\s?R\s?A\s?C\s?T|A\s?b\s?s\s?t\s?r\s?a\s?c\s?t"
+    r"|(?:국\s*문\s*|영\s*문\s*)?(?:요\s*약|초\s*록))"
     r"\s*(?:[\]>〉】)|.:：—–-]+\s*|$|(?<=\s)(?![a-z]))|(?P<summary>(?i:(?:executive )?summary))$"
 )
 KEYWORDS_LABEL = re.compile(
@@ -24,9 +25,9 @@ AFFILIATION = re.compile(
     r"|대학교|대학원|학과|학부|연구소|연구원|연구센터|연구팀|기술원|㈜|\(주\)|주식회사)"
 )
 _CAPTION = re.compile(
-    r"[<\[(〈《【［]?\s*(?:(?P<table>Table|TABLE|Tab\.|Tabelle|표)|(?P<chart>Chart|CHART|Graph|차트|그래프)"
-    r"|Figure|FIGURE|Fig\.?|FIG\.?|Exhibit|EXHIBIT|Abbildung|그\s?림|도표|사진)\s*"
-    r"(?:[A-Z]{0,3}[-.]?\d{1,3}|[IVX]{1,5}\b|[Ⅰ-Ⅻ])(?:[-.–]\s?\d{1,3})*[a-z]?"
+    r"[<\[(〈《【［]?\s*(?P<label>(?i:(?P<table>table|tab\.|tabelle|표)|(?P<chart>chart|graph|차트|그래프)"
+    r"|figure|fig\.?|exhibit|abbildung|그\s?림|도표|사진))\s*"
+    r"(?:(?:[A-Z]{0,3}|(?<=\s)[a-z])[-.]?\d{1,3}|(?:[IVX]{1,5}|(?<=\s)[ivx]{1,5})\b|[Ⅰ-Ⅻ])(?:[-.–]\s?\d{1,3})*[a-z]?"
     r"(?:\s*[:|：]|\.(?!\d)|\s*[>\])〉》】］](?!(?:[은는이가을를과와의에]|에서|에는|처럼)\S?\s)|\s*$|\s*[–—-]\s|\t"
     r"|\s+(?![a-z(,]|(?:[은는이가을를과와의에]|에서\S?|에는|참조\S*)(?:\s|$))\S)"
 )
@@ -36,10 +37,13 @@ CHART_WORDS = re.compile(
 )
 
 
-def caption_type(text: str) -> AssetType | None:
-    """What a caption that starts so would speak of. `Table 2 shows` and `그림 1은` are sentences."""
+def caption_type(text: str, *, starts_paragraph: bool = True) -> AssetType | None:
+    """Return what a caption that starts so would speak of. `Table 2 shows` and `그림 1은` are sentences.
+
+    A line within a paragraph may begin with `table 2.` by chance, so in lower case it needs a colon.
+    """
     match = _CAPTION.match(text)
-    if not match:
+    if not match or (not starts_paragraph and match["label"].islower() and match[0][-1] != ":"):
         return None
     return "table" if match["table"] else "chart" if match["chart"] else "figure"
 

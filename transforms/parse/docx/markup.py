@@ -1,6 +1,9 @@
 """Walks WordprocessingML as a reader sees it with every tracked change accepted."""
 
+import zipfile
 from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import BinaryIO
 
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
@@ -12,6 +15,17 @@ WORD_FILE = FileType("DOCX", "Word", "word/document.xml", parse_xml)
 W, M = qn("w:"), qn("m:")
 
 _NOT_CONTENT = {W + name for name in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tcPr")}
+
+
+def open_zip(source: Path | BinaryIO) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(source)
+    except (
+        zipfile.BadZipFile,
+        NotImplementedError,
+        ValueError,
+    ):  # the last two for a damaged version or name
+        raise WORD_FILE.damaged() from None
 
 
 def content(element: Element, tags: Collection[str]) -> Iterator[Element]:

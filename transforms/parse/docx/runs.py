@@ -2,22 +2,25 @@
 
 from contextlib import suppress
 
-from docbeam.transforms.parse.blocks.symbols import SYMBOL_FONTS
 from docbeam.transforms.parse.docx.equations import equation_text
 from docbeam.transforms.parse.docx.markup import M, W, child, content, is_on, value
+from docbeam.transforms.parse.notation import CHECKED, UNCHECKED
 from docbeam.transforms.parse.office.markup import Element, number
+from docbeam.transforms.parse.symbol_fonts import symbol_character, symbol_encoding
 
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 # A field's code is `instrText`, which is not among these; its last result is ordinary text.
 TEXT_TAGS = {*_CHARACTERS, W + "t", W + "sym", W + "ruby", W + "checkBox", W + "ddList", M + "oMath"}
 
 
-def text_of(element: Element, before: str) -> str:
-    """For an element with one of `TEXT_TAGS`. `before` is the text just ahead of it."""
+def text_of(element: Element, font: str) -> str:
+    """Return the text of an element with one of `TEXT_TAGS`, which is set in this font."""
     tag = element.tag
     if tag == W + "t":
-        text = (element.text or "").replace("\xad", "").replace("\n", " ")
-        return f"^{text}" if before[-1:].isdigit() and _begins_exponent(element, text) else text
+        text = element.text or ""
+        if (encoding := symbol_encoding(font)) is not None:
+            text = "".join(symbol_character(encoding, ord(letter)) for letter in text)
+        return text.replace("\xad", "").replace("\n", " ").replace("☑", CHECKED)
     if tag == M + "oMath":
         in_display = (parent := element.getparent()) is not None and parent.tag == M + "oMathPara"
         return f"\n{equation_text(element)}\n" if in_display else equation_text(element)
@@ -27,7 +30,8 @@ def text_of(element: Element, before: str) -> str:
         base, reading = (_plain(child(element, name)) for name in ("rubyBase", "rt"))
         return f"{base}({reading})"
     if tag == W + "checkBox":
-        return "☒" if is_on(element, "default" if child(element, "checked") is None else "checked") else "☐"
+        state = "default" if child(element, "checked") is None else "checked"
+        return CHECKED if is_on(element, state) else UNCHECKED
     if tag == W + "ddList":
         entries = dict(enumerate(element.iterchildren(W + "listEntry")))
         return value(entries.get(number(value(element, "result")) or 0)) or ""
@@ -46,17 +50,6 @@ def has_sequence_field(paragraph: Element) -> bool:
     return any((field.get(W + "instr") or field.text or "").lstrip().startswith("SEQ ") for field in fields)
 
 
-def _begins_exponent(element: Element, text: str) -> bool:
-    """Ten with a raised three must not read as 103."""
-    if not text.lstrip("-−")[:1].isdigit() or (run := element.getparent()) is None:
-        return False
-    return _is_raised(run) and not _is_raised(run.getprevious())
-
-
-def _is_raised(run: Element | None) -> bool:
-    return value(run, "rPr", "vertAlign") == "superscript"
-
-
 def _plain(element: Element | None) -> str:
     return "" if element is None else "".join(text.text or "" for text in content(element, {W + "t"}))
 
@@ -66,5 +59,6 @@ def _symbol(element: Element) -> str:
         code = int(element.get(W + "char") or "", 16)
         if code > 0xFF and not 0xE000 <= code <= 0xF8FF:
             return chr(code)
-        return SYMBOL_FONTS.get(element.get(W + "font") or "", {}).get(code & 0xFF, " ")
+        if (encoding := symbol_encoding(element.get(W + "font") or "")) is not None:
+            return symbol_character(encoding, code & 0xFF)
     return " "

@@ -47,10 +47,10 @@ def _keep_one_title(items: list[Item]) -> None:
 
 def _find_plain_title(items: list[Item]) -> None:
     """Where the Title style is not used, a first paragraph that is bold and centred."""
-    first = next(item for item in items if item.block.text or item.block.table)
-    block = first.block
-    if block.kind != "paragraph" or any(item.block.role for item in items):
+    first = next((item for item in items if item.block.text or item.block.table), None)
+    if not first or first.block.kind != "paragraph" or any(item.block.role for item in items):
         return
+    block = first.block
     stands_out = first.look.centred and first.bold >= len(block.text)
     if stands_out and len(block.text) <= _LONGEST_PLAIN_TITLE and not ABSTRACT_LABEL.match(block.text):
         block.kind, block.level, block.role = "heading", 1, "title"

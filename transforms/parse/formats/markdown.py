@@ -13,7 +13,7 @@ MARKDOWN = Format(
     suffixes=(".md", ".markdown"),
     media_type="text/markdown",
     reader=f"{__name__}:read_markdown",
-    version=2,
+    version=3,
     settings=("pictures", "encoding"),
     aliases=("text/x-markdown",),
     also_sent_as=("text/plain",),
@@ -27,8 +27,10 @@ def read_markdown(path: Path, settings: ParseSettings, limits: Limits, assets_di
 def markdown_draft(text: str) -> Draft:
     """The draft of Markdown that is already canonical text."""
     # Imported here, since every listing imports this module.
+    from docbeam.transforms.parse.markdown_hidden import without_hidden_parts
     from docbeam.transforms.parse.markdown_source import front_matter, markdown_starts
 
+    text = without_hidden_parts(text)
     properties, body = front_matter(text)
     blocks = cut_into_blocks(text, markdown_starts(text, body))
     titles = [block for block in blocks if block.kind == "heading" and block.level == 1]

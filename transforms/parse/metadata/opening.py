@@ -14,7 +14,7 @@ def opening_blocks(draft: Draft) -> list[DraftBlock]:
         pages = draft.segments[draft.front.page_no - 1 : draft.front.page_no + 1]
         return [block for page in pages for block in page.blocks if block.text]
     blocks = (block for segment in draft.segments for block in segment.blocks if block.text)
-    return list(islice(blocks, _OPENING_BLOCKS))
+    return list(islice((block for block in blocks if not block.is_margin), _OPENING_BLOCKS))
 
 
 def mark_abstract(draft: Draft) -> None:

@@ -1,9 +1,9 @@
 """Whether a line carries on the paragraph above it. Distances are in type sizes."""
 
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, ends_sentence
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start, ends_sentence
 from docbeam.transforms.parse.section_numbers import section_number
-from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL, caption_type
+from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
 _DISPLAY = 1.15  # times the size of the body
 _DASHES = "-–—*∗o·"  # bullets that may also begin a line by chance
@@ -42,7 +42,7 @@ class LineEnd:
             return (
                 self.is_display
                 or self.last.width > self.line.width / 2
-                or bool(caption_type(self.first.text))
+                or bool(caption_start(self.first.text))
             )
         if self._stops_short():
             return False
@@ -72,7 +72,7 @@ class LineEnd:
             return text[0] not in _DASHES or text[0] == opening[0] or self.is_ended or not self.is_full
         if not _is_item(text):
             return False
-        is_sibling = bool(caption_type(text)) if caption_type(opening) else _is_item(opening)
+        is_sibling = bool(caption_start(text)) if caption_start(opening) else _is_item(opening)
         return self.is_ended or self.is_display or is_sibling
 
     def _ends_heading(self, following: Line | None) -> bool:
@@ -104,5 +104,5 @@ class LineEnd:
 
 def _is_item(text: str) -> bool:
     return bool(
-        ENUMERATOR.match(text) or section_number(text) or caption_type(text) or KEYWORDS_LABEL.match(text)
+        ENUMERATOR.match(text) or section_number(text) or caption_start(text) or KEYWORDS_LABEL.match(text)
     )

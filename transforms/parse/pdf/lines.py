@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from docbeam.transforms.parse.pdf.geometry import bounding_box, x_range
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.wording import caption_type
+from docbeam.transforms.parse.pdf.patterns import caption_start
 
 _MARKER = re.compile(r"\W|[\dⅠ-Ⅻ][\d.]{0,5}")
 _TAB_GAP = 1.4  # of the type size
@@ -117,7 +117,7 @@ def _follows(group: list[Line], main: Line, run: Line, column_edges: set[int]) -
     if gap > 3 and (size > 1.15 * min(main.size, run.size) or run.width > 15 * size):
         return False
     in_next_column = gap > 3 and any(group[-1].right < edge < run.left for edge in column_edges)
-    return not (starts_column or in_next_column or (gap > _TAB_GAP and caption_type(run.text)))
+    return not (starts_column or in_next_column or (gap > _TAB_GAP and caption_start(run.text)))
 
 
 def _touching(row: list[Line]) -> list[list[Line]]:

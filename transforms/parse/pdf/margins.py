@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, y_range
 from docbeam.transforms.parse.pdf.model import Line, Page
-from docbeam.transforms.parse.wording import caption_type
+from docbeam.transforms.parse.pdf.patterns import caption_start
 
 _BAND = 0.16  # of the page's height, at the top and at the bottom
 _EDGE = 0.08  # of the height, within which body text seldom starts
@@ -87,7 +87,7 @@ def _runs(line: Line, page: Page, seen: Seen, body_size: float) -> bool:
     if _PAGE_NUMBER.fullmatch(line.text):
         return line.size < 1.5 * body_size
     at_edge = is_at_edge(line, page)
-    if caption_type(line.text) or (not at_edge and line.size >= body_size and len(page.lines) < _FEW_LINES):
+    if caption_start(line.text) or (not at_edge and line.size >= body_size and len(page.lines) < _FEW_LINES):
         return False
     if at_edge and line.size <= body_size and _BESIDE_PAGE_NUMBER.search(line.text):
         return True

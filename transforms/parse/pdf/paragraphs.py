@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from docbeam.transforms.parse.pdf.geometry import bounding_box
 from docbeam.transforms.parse.pdf.line_ends import LineEnd
 from docbeam.transforms.parse.pdf.model import Line, Passage
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
-from docbeam.transforms.parse.wording import HANGUL, caption_type
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start
+from docbeam.transforms.parse.wording import HANGUL
 
 _WORD = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}|[\u0400-\u06ff\u3040-\ud7a3]")
 _MOST_PIECES = 200
@@ -39,7 +39,7 @@ def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
 def _passage(lines: list[Line]) -> Passage:
     passage = Passage(*bounding_box(lines).edges, lines)
     text = lines[0].text
-    if shows := caption_type(text):
+    if shows := caption_start(text):
         passage.kind, passage.shows = "caption", shows
     elif BULLET.match(text) or ENUMERATOR.match(text):
         passage.kind, passage.level = "list_item", 1

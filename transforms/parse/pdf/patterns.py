@@ -2,7 +2,9 @@
 
 import re
 
+from docbeam.schemas.document import AssetType
 from docbeam.transforms.parse.pdf.model import Line
+from docbeam.transforms.parse.wording import caption_type
 
 BULLET = re.compile(r"[•‣∙·▪▫◦●○◎■□◆◇▶▷►▸➢➤✓✔❍❏ㅇ※⦁∘](?!$)|[-–—*∗o]\s")
 ENUMERATOR = re.compile(
@@ -22,3 +24,8 @@ def without_footnote_marks(text: str, lines: list[Line]) -> str:
     start = len(lines[0].without_marks) - len(lines[0].without_marks.lstrip(", "))
     end = len(lines[-1].without_marks) - len(lines[-1].without_marks.rstrip(", "))
     return _HIDDEN_ANCHOR.sub("", text[start : len(text) - end]).strip() or text
+
+
+def caption_start(text: str) -> AssetType | None:
+    """Return what a caption would speak of, for a line that may be in the middle of a paragraph."""
+    return caption_type(text, starts_paragraph=False)

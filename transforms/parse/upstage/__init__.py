@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from docbeam.backends.models.upstage import Element, read_layout
 from docbeam.schemas.document import ParsedDocument
+from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Settings
 from docbeam.transforms.parse import LocalFile
 from docbeam.transforms.parse.errors import check_size
@@ -16,6 +17,7 @@ from docbeam.transforms.parse.sandbox import run_isolated
 from docbeam.transforms.parse.upstage.drafting import cut_pages, draft_elements
 
 _PAGES_A_CALL = 50
+_MOST_BYTES = 50_000_000  # of one call; the service's pages give both this and 100 MB
 
 
 def batches(file: LocalFile, settings: Settings) -> list[range]:
@@ -27,7 +29,17 @@ def batches(file: LocalFile, settings: Settings) -> list[range]:
 
 
 def ask(file: LocalFile, pages: range, settings: Settings) -> list[Element]:
+    """Return the elements of these pages, in as many calls as the service's limit on size requires."""
     pdf = run_isolated(settings.limits, cut_pages, file.path, pages, settings.limits)
+    if len(pdf) > _MOST_BYTES and len(pages) == 1:
+        message = (
+            f"Page {pages.stop} alone is over Upstage's 50 MB. Compress it, or use parse.pdf_parser=pdfium."
+        )
+        raise DocumentError(ErrorCode.LIMIT_EXCEEDED, message)
+    if len(pdf) > _MOST_BYTES:
+        del pdf
+        half = len(pages) // 2
+        return ask(file, pages[:half], settings) + ask(file, pages[half:], settings)
     layout = read_layout(pdf, len(pages), settings.upstage)
     return [replace(element, page=element.page + pages.start) for element in layout.elements]
 

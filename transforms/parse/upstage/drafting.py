@@ -32,6 +32,8 @@ _ASSETS: dict[str, AssetType] = {"table": "table", "figure": "figure", "chart": 
 _MARGINS = ("header", "footer")
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\b")
 _WIDEST_SPAN = 100
+_LINE_TAGS = ("br", "p", "li", "tr", "figcaption", "chart_type", "chart_description")
+_CHART_FACT = re.compile(r"(?i)(?:chart (?:title|type)|[xy]-axis):")
 
 
 def cut_pages(path: Path, pages: range, limits: Limits) -> bytes:
@@ -52,13 +54,17 @@ def draft_elements(path: Path, elements: list[Element], limits: Limits, assets_d
         shown: list[list[tuple[int, AssetType]]] = [[] for _ in segments]
         for element in elements:
             segment = segments[element.page - 1]
-            block = _block(element, segment)
+            root = _html_of(element)
+            caption = _take_caption(root) if element.category in _ASSETS else None
+            block = _block(element, root, segment)
             if element.category in _MARGINS:
                 margins += [block.text] * (element.page == 1)
             elif block.text or block.kind in ("table", "figure"):
+                if caption and block.kind == "table":
+                    segment.blocks.append(caption)
                 if kind := _ASSETS.get(element.category):
                     shown[element.page - 1].append((len(segment.blocks), kind))
-                segment.blocks.append(block)
+                segment.blocks += [block, caption] if caption and block.kind != "table" else [block]
         if sum(len(block.text) for segment in segments for block in segment.blocks) > limits.characters:
             raise too_much_text(limits)
         draft.assets = [asset for pair in zip(segments, shown, strict=True) for asset in _assets(*pair)]
@@ -74,22 +80,43 @@ def draft_elements(path: Path, elements: list[Element], limits: Limits, assets_d
     return draft
 
 
-def _block(element: Element, segment: DraftSegment) -> DraftBlock:
+def _html_of(element: Element) -> lxml.etree._Element:
     root = lxml.etree.fromstring(f"<div>{element.content.html}</div>", lxml.etree.HTMLParser())
-    for line_end in root.iter("br"):
+    for line_end in root.iter(*_LINE_TAGS):
         line_end.tail = f"\n{line_end.tail or ''}"
+    return root
+
+
+def _take_caption(root: lxml.etree._Element) -> DraftBlock | None:
+    """Remove the caption from a table's or a figure's HTML. What Upstage says about a chart is no caption."""
+    for node in root.iter("caption", "figcaption"):
+        if (text := _text(node)) and not _CHART_FACT.match(text):
+            node.clear()
+            return DraftBlock("caption", text)
+    return None
+
+
+def _figure_text(root: lxml.etree._Element) -> str:
+    """Return the words that were read in the picture, and then a chart's labels and a line for each row."""
+    for picture in root.iter("img"):
+        picture.tail = f"{picture.get('alt', '')}\n{picture.tail or ''}"
+    for cell in root.iter("td", "th"):
+        cell.tail = " | " if cell.getnext() is not None else None
+    return _text(root, keep_lines=True)
+
+
+def _block(element: Element, root: lxml.etree._Element, segment: DraftSegment) -> DraftBlock:
     kind = _KINDS.get(element.category, "paragraph")
     block = DraftBlock(kind, "")
     if kind == "table" and (cells := list(_cells(root))):
         block.table = Table(cells, len(root.findall(".//thead/tr")) or 1)
-    elif kind != "figure":
-        block.text = _text(root, keep_lines=kind == "list_item")
-    if kind in (
-        "heading",
-        "list_item",
-    ):  # Upstage knows one level of heading, so the numbering tells the rest
-        number = _NUMBERED.match(block.text)
-        block.level = number[0].count(".") + 1 if number and kind == "heading" else 1
+    else:
+        block.text = _figure_text(root) if kind == "figure" else _text(root, keep_lines=kind == "list_item")
+    if kind == "heading":  # Upstage's standard mode knows one level, so the numbering tells the rest
+        number, lower = _NUMBERED.match(block.text), next(root.iter("h2", "h3", "h4", "h5", "h6"), None)
+        block.level = int(lower.tag[1]) if lower is not None else number[0].count(".") + 1 if number else 1
+    elif kind == "list_item":
+        block.level = 1
     if element.coordinates and segment.page_size:
         width, height = segment.page_size
         xs = [round(min(max(point.x, 0), 1) * width, 1) for point in element.coordinates]

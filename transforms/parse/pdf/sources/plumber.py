@@ -18,7 +18,10 @@ _WORD_GAP = 0.15  # of the type size
 
 
 class Reader(ExitStack):
-    """pdfminer gives up on damage that PDFium reads past, with exceptions of any type."""
+    """pdfminer gives up on damage that PDFium reads past, with exceptions of any type.
+
+    Only its own calls are guarded, and PDFium then reads the page, so no failure here is blamed on the file.
+    """
 
     def __init__(self, path: Path, page_count: int) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from docbeam.transforms.parse.pdf.content import WHITE
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box
 from docbeam.transforms.parse.pdf.model import Grid, Line, Shape
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start
 from docbeam.transforms.parse.pdf.tables.aligned import read_aligned
 from docbeam.transforms.parse.pdf.tables.cells import is_number
 from docbeam.transforms.parse.pdf.tables.regions import (
@@ -17,7 +17,6 @@ from docbeam.transforms.parse.pdf.tables.regions import (
 )
 from docbeam.transforms.parse.pdf.tables.ruled import is_crowded, read_ruled, without_title_and_notes
 from docbeam.transforms.parse.pdf.tables.rules import Rules, lattices, read_rules
-from docbeam.transforms.parse.wording import caption_type
 
 _LINE_NUMBER = re.compile(r"\d{1,3}:(?!\d)")
 
@@ -147,7 +146,7 @@ def _is_regular(grid: Grid, runs: list[Line]) -> bool:
     rows, columns = grid.cells[-1].row + 1, max(cell.column for cell in grid.cells) + 1
     # Two columns may as well be a table of contents or a list of terms.
     has_caption = any(
-        run.overlap_y(grid) > -5 * run.size and caption_type(run.text) == "table" for run in runs
+        run.overlap_y(grid) > -5 * run.size and caption_start(run.text) == "table" for run in runs
     )
     if rows < 3 or columns < 3 - has_caption or len(filled) < 0.6 * len(body):
         return False

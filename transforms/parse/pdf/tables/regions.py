@@ -7,9 +7,9 @@ from itertools import pairwise
 from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box, split_at_gaps, x_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Line
+from docbeam.transforms.parse.pdf.patterns import caption_start
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, is_number
 from docbeam.transforms.parse.pdf.tables.rules import Rules
-from docbeam.transforms.parse.wording import caption_type
 
 _NOT_A_ROW = re.compile(r"Algorithm\s+\d|(?:Sources?|Notes?|SOURCES?|NOTES?|자료|출처|주)\s*[:.：]")
 _MATH_FONT = re.compile(r"(?i)cmmi|cmsy|cmex|math|msbm|txmi|txsy|mtmi|mtsy")
@@ -64,7 +64,7 @@ def _joins(band: Rect, runs: VerticalIndex[Line], between_grids: bool) -> bool:
 
 def _ends_table(run: Line, band: Rect) -> bool:
     juts_out = run.left < band.left - 1.5 * run.size or run.right > band.right + 1.5 * run.size
-    return juts_out or bool(caption_type(run.text) or _NOT_A_ROW.match(run.text))
+    return juts_out or bool(caption_start(run.text) or _NOT_A_ROW.match(run.text))
 
 
 def _is_long(run: Line) -> bool:
@@ -137,7 +137,7 @@ def _goes_on(box: Rect, seed: Rect, runs: VerticalIndex[Line], size: float) -> b
     both = bounding_box([box, seed])
     between = [run for run in runs.between(box.bottom, seed.top) if run.overlap_x(both) > 0]
     return not any(
-        caption_type(run.text) or _NOT_A_ROW.match(run.text) or run.width > 0.7 * both.width
+        caption_start(run.text) or _NOT_A_ROW.match(run.text) or run.width > 0.7 * both.width
         for run in between
     )
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
+from docbeam.transforms.parse.pdf.patterns import caption_start
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
 from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
-from docbeam.transforms.parse.wording import caption_type
 
 _MOST_CROSSINGS = 3000  # in one band; the finder's time grows with their square
 _LEAST_FILLED = 0.25  # a chart's gridlines make cells too, but empty ones
@@ -64,7 +64,7 @@ def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
     body = bounding_box(inner)
     above = [run for run in runs if run.y < body.top]
     below = [run for run in runs if run.y > body.bottom]
-    is_title = any(caption_type(run.text) for run in above) or sum(len(run.text) for run in above) > 150
+    is_title = any(caption_start(run.text) for run in above) or sum(len(run.text) for run in above) > 150
     is_notes = sum(-10 if is_number(run.text) else len(run.text) for run in below) > 30  # not a row of totals
     top, bottom = body.top if is_title else box.top, body.bottom if is_notes else box.bottom
     kept = lattice.within(Rect(box.left, top, box.right, bottom))
