@@ -50,8 +50,9 @@ def test_accepted(tmp_path, data, name, content_type, media_type):
     ("data", "name", "words"),
     [
         (b"x", "a.doc", "old Word"),
-        (b"x", "a.HWP", "HWP"),
-        (b"x", "a.html", "HTML"),
+        (b"x", "a.XLS", "Save it as XLSX"),
+        (b"x", "a.ppt", "Save it as PPTX"),
+        (compound_file("Workbook"), "a.xlsx", "Save it as XLSX"),
         (b"x", "a.csv", ".pdf, .docx"),
         (b"x", "noextension", ".pdf, .docx"),
         (compound_file("WordDocument"), "a.docx", "old Word"),
@@ -65,7 +66,7 @@ def test_accepted(tmp_path, data, name, content_type, media_type):
         (image_bytes(), "a.pdf", "picture"),
         (WORD, "a.pdf", "end in .docx"),
         (b"%PDF-1.7\n", "a.txt", "end in .pdf"),
-        *((PAGE, f"a.{suffix}", "HTML") for suffix in ("pdf", "docx", "txt", "md")),
+        *((PAGE, f"a.{suffix}", "HTML") for suffix in ("pdf", "docx", "txt", "md", "hwp", "xlsx")),
     ],
     ids=case_name,
 )
@@ -114,6 +115,22 @@ def test_a_limit_names_its_setting(tmp_path, data, name, setting, limit):
     assert error.code == ErrorCode.LIMIT_EXCEEDED
     assert f"limits.{setting}" in error.message
     assert parse_bytes(tmp_path, data, name, limits=Limits(**{setting: limit + 1})).text
+
+
+@pytest.mark.parametrize(
+    ("data", "product"),
+    [
+        (b"\x9b DRMONE  This Document is encrypted and protected by Fasoo DRM\0", "Fasoo"),
+        (b"SCDSA002\0\0", "SoftCamp"),
+        (b"<## NASCA DRM FILE - VER1.00 ##>\x06", "NASCA"),
+        (compound_file("EncryptedPackage DRMEncryptedTransform"), "Microsoft"),
+    ],
+    ids=case_name,
+)
+def test_a_drm_wrapper_is_named(tmp_path, data, product):
+    for name in ("a.hwp", "a.xlsx", "a.pdf"):
+        error = failure(tmp_path, data, name)
+        assert error.code == ErrorCode.ENCRYPTED_DOCUMENT and product in error.message
 
 
 def test_a_missing_file(tmp_path):

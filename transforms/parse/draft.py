@@ -53,5 +53,5 @@ class Draft(Struct):
     properties: dict[str, str] = {}
     assets: list[Asset] = []
     unread_pages: list[int] = []
-    front: FrontMatter | None = None  # only a PDF has one; for other formats it is taken from the blocks
+    front: FrontMatter | None = None  # with none, it is taken from the blocks
     warnings: list[ParseWarning] = []

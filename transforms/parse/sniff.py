@@ -13,26 +13,44 @@ from docbeam.schemas.errors import DocumentError, ErrorCode
 class Kind(NamedTuple):
     name: str
     advice: str = ""
+    is_drm: bool = False
+
+    def refusal(self) -> DocumentError:
+        """The error for a kind of file that is locked."""
+        return DocumentError(ErrorCode.ENCRYPTED_DOCUMENT, f"This is {self.name}. {self.advice}")
 
 
-_TO_PDF = "Save it as PDF."
+def drm(product: str) -> Kind:
+    return Kind(
+        f"a file locked by {product}", "Have it released through that system, and use the copy.", True
+    )
+
+
 _TO_EITHER = "Save it as DOCX or PDF."
+_TO_HWPX = "Open it in Hancom Office, and save it as HWPX or HWP."
 
 PDF = Kind("a PDF", "Rename it to end in .pdf.")
 DOCX = Kind("a DOCX file", "Rename it to end in .docx.")
+HWP = Kind("an HWP file", "Rename it to end in .hwp.")
+HWPX = Kind("an HWPX file", "Rename it to end in .hwpx.")
+PPTX = Kind("a PowerPoint presentation", "Rename it to end in .pptx.")
+XLSX = Kind("an Excel workbook", "Rename it to end in .xlsx.")
+HTML = Kind(
+    "an HTML page", "If it stands in for a download, fetch the file again; else rename it to end in .html."
+)
 TEXT = Kind("a text file")  # has no signature, so it stands for anything that is not recognised
 BLANK = Kind("an empty file")
 ENCRYPTED_OFFICE = Kind("a password-protected Office file", "Save a copy without the password.")
 BROKEN_ZIP = Kind("a damaged ZIP archive", "Fetch it again, and unpack it.")
+BROKEN_COMPOUND = Kind("an old or damaged Office file", _TO_EITHER)
 _DOC = Kind("an old Word (.doc) file", _TO_EITHER)
-_HWP = Kind("a Hangul (HWP) file", _TO_EITHER)
-_HWPX = Kind("a Hangul (HWPX) file", _TO_EITHER)
-_HTML = Kind("an HTML page", "If it stands in for a download, fetch the file again; else print it to PDF.")
+_XLS = Kind("an Excel workbook in a binary format (.xls or .xlsb)", "Save it as XLSX.")
+_PPT = Kind("an old PowerPoint (.ppt) presentation", "Save it as PPTX.")
+_HWP3 = Kind("an HWP 3 file, from Hangul 97 or earlier", _TO_HWPX)
+_HWPML = Kind("an HWPML file", _TO_HWPX)
+_WEB_ARCHIVE = Kind("a web archive (MHTML)", "Save the page as HTML.")
 _RTF = Kind("an RTF file", _TO_EITHER)
-_EXCEL = Kind("an Excel workbook", _TO_PDF)
-_POWERPOINT = Kind("a PowerPoint presentation", _TO_PDF)
 _OPEN_DOCUMENT = Kind("an OpenDocument file", _TO_EITHER)
-_OLD_OFFICE = Kind("an old Office file", _TO_EITHER)
 _ARCHIVE = Kind("an archive", "Unpack it first.")
 _PICTURE = Kind("a picture", "Convert it to a PDF with a text layer.")
 
@@ -40,12 +58,11 @@ REFUSED_SUFFIXES = {
     suffix: kind
     for kind, suffixes in {
         _DOC: ".doc",
-        _HWP: ".hwp",
-        _HWPX: ".hwpx",
-        _HTML: ".html .htm .xhtml .mht",
+        _XLS: ".xls .xlsb",
+        _PPT: ".ppt",
+        _HWPML: ".hml",
+        _WEB_ARCHIVE: ".mht .mhtml",
         _RTF: ".rtf",
-        _EXCEL: ".xls .xlsx",
-        _POWERPOINT: ".ppt .pptx",
         _OPEN_DOCUMENT: ".odt .ods .odp",
         _ARCHIVE: ".zip .gz .tar .7z",
         _PICTURE: ".png .jpg .jpeg .gif .tif .tiff",
@@ -56,8 +73,13 @@ REFUSED_SUFFIXES = {
 _HEAD_BYTES = 2048
 _SIGNATURES = [
     (rb"\s*%PDF-", PDF),
-    (rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?>.*?-->)\s*)*<(?:!doctype\s+html|html|head)[\s>]", _HTML),
-    (rb"HWP Document File V", _HWP),
+    (rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?>.*?-->)\s*)*<(?:!doctype\s+html|html|head)[\s>]", HTML),
+    (rb"HWP Document File V", _HWP3),
+    (rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!DOCTYPE HWPML|<HWPML[\s>])", _HWPML),
+    (rb"(?s).{0,8}DRMONE .*[\0\x80-\xff]", drm("Fasoo DRM")),
+    (rb"SCDSA00\d", drm("SoftCamp DRM")),
+    (rb"<## NASCA DRM FILE", drm("NASCA DRM")),
+    (rb"<DOCUMENT SAFER", drm("MarkAny DRM")),
     (rb"\{\\rtf", _RTF),
     (rb"\x1f\x8b\x08|7z\xbc\xaf", _ARCHIVE),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*", _PICTURE),
@@ -66,16 +88,21 @@ _SIGNATURES = [
 ]
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _STREAMS = {
+    "DRMEncryptedTransform": drm("Microsoft's rights management"),
     "EncryptedPackage": ENCRYPTED_OFFICE,
-    "HwpSummaryInformation": _HWP,
+    "HwpSummaryInformation": HWP,
     "WordDocument": _DOC,
-    "PowerPoint Document": _POWERPOINT,
-    "Workbook": _EXCEL,
+    "PowerPoint Document": _PPT,
+    "Workbook": _XLS,
+    "FileHeader": HWP,
 }
 _MEMBERS = {
-    "xl/": _EXCEL,
-    "ppt/": _POWERPOINT,
-    "contents/header.xml": _HWPX,
+    "xl/workbook.bin": _XLS,
+    "xl/": XLSX,
+    "ppt/": PPTX,
+    "contents/header.xml": HWPX,
+    "contents/content.hpf": HWPX,
+    "contents/section": HWPX,
     "content.xml": _OPEN_DOCUMENT,
     "word/": DOCX,
     "_rels/.rels": DOCX,  # the main part may have any name
@@ -99,7 +126,7 @@ def _kind_of(file: BinaryIO) -> Kind:
     if head.startswith(_COMPOUND_FILE):
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             found = (kind for name, kind in _STREAMS.items() if data.find(name.encode("utf-16-le")) >= 0)
-            return next(found, _OLD_OFFICE)
+            return next(found, BROKEN_COMPOUND)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _kind_of_zip(file)
     return next((kind for pattern, kind in _SIGNATURES if re.match(pattern, head)), TEXT)

@@ -41,8 +41,8 @@ def _cycling(letters: str) -> Spelling:
     return lambda count: letters[(count - 1) % len(letters)]
 
 
-def _up_to_twenty(first: str) -> Spelling:
-    return lambda count: chr(ord(first) + count - 1) if count <= 20 else ""
+def _enclosed(first: str, how_many: int) -> Spelling:
+    return lambda count: chr(ord(first) + count - 1) if count <= how_many else ""
 
 
 def _digitwise(digits: str) -> Spelling:
@@ -62,10 +62,10 @@ def _counting(digits: str, units: str) -> Spelling:
 _SPELLINGS: dict[str, Spelling] = {
     "decimalZero": lambda count: f"{count:02}",
     "decimalFullWidth": _digitwise("０１２３４５６７８９"),
-    "decimalEnclosedCircle": _up_to_twenty("①"),
-    "decimalEnclosedCircleChinese": _up_to_twenty("①"),
-    "decimalEnclosedParen": _up_to_twenty("⑴"),
-    "decimalEnclosedFullstop": _up_to_twenty("⒈"),
+    "decimalEnclosedCircle": _enclosed("①", 20),
+    "decimalEnclosedCircleChinese": _enclosed("①", 20),
+    "decimalEnclosedParen": _enclosed("⑴", 20),
+    "decimalEnclosedFullstop": _enclosed("⒈", 20),
     "numberInDash": lambda count: f"- {count} -",
     "ordinal": _ordinal,
     "lowerRoman": _roman,
@@ -86,4 +86,11 @@ _SPELLINGS: dict[str, Spelling] = {
     "chineseCounting": _counting(_HANJA_DIGITS, "千百十"),
     "chineseCountingThousand": _counting(_HANJA_DIGITS, "千百十"),
     "japaneseCounting": _counting(_HANJA_DIGITS, "千百十"),
+    "ideographEnclosedCircle": _enclosed("㊀", 10),
+    # Hangul has these too.
+    "circledUpperLetter": _enclosed("Ⓐ", 26),
+    "circledLowerLetter": _enclosed("ⓐ", 26),
+    "circledGanada": _enclosed("㉮", 14),
+    "circledChosung": _enclosed("㉠", 14),
+    "koreanTraditional": _cycling("갑을병정무기경신임계"),
 }

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from docbeam.transforms.parse import notation
+from docbeam.transforms.parse.blocks.runs import Run, in_notation
 from docbeam.transforms.parse.office.markup import Element
 
 
@@ -33,13 +34,6 @@ class ParagraphText:
             Piece("".join(piece.text for piece in pieces), *style)
             for style, pieces in groupby(self.pieces, lambda piece: piece[1:])
         ]
-        texts: list[str] = []
-        for group, following in zip(groups, [*groups[1:], Piece("")], strict=False):
-            before = texts[-1] if texts else ""
-            if group.raised:
-                text = notation.raised(before, group.text, following.text)
-            else:
-                text = notation.with_superscripts_spelt(group.text, before)
-            texts.append(notation.struck(text) if group.struck else text)
+        texts = in_notation([Run(group.text, group.raised, group.struck) for group in groups])
         bold = sum(len(text) for text, group in zip(texts, groups, strict=True) if group.bold)
         return "".join(texts).replace(2 * notation.STRIKE, ""), bold

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.transforms.parse import sniff
-from docbeam.transforms.parse.formats import docx, markdown, pdf, text
+from docbeam.transforms.parse.formats import docx, html, hwp, markdown, pdf, pptx, text, xlsx
 from docbeam.transforms.parse.formats.base import Format
 
 BUILT_IN = (
@@ -13,6 +13,11 @@ BUILT_IN = (
     docx.DOCX,
     text.TEXT,
     markdown.MARKDOWN,
+    hwp.HWP,
+    hwp.HWPX,
+    pptx.PPTX,
+    xlsx.XLSX,
+    html.HTML,
 )
 
 # What servers and browsers say when they do not know.

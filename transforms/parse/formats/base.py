@@ -12,6 +12,8 @@ from docbeam.transforms.parse import sniff
 from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.errors import no_text
 
+ZIP_TYPES = ("application/zip", "application/x-zip-compressed")
+
 
 class Reader(Protocol):
     """Reads one file, in a child process. Pictures go to `assets_dir`, if there is one.
@@ -49,9 +51,9 @@ class Format(Struct, frozen=True, kw_only=True):
         if found in self.kinds or not self.kinds:
             return
         expected = self.kinds[0].name
-        if found == sniff.ENCRYPTED_OFFICE and self.is_office_zip:
-            raise DocumentError(ErrorCode.ENCRYPTED_DOCUMENT, f"This is {found.name}. {found.advice}")
-        if found == sniff.TEXT or (found == sniff.BROKEN_ZIP and self.is_office_zip):
+        if found.is_drm or (found == sniff.ENCRYPTED_OFFICE and self.is_office_zip):
+            raise found.refusal()
+        if found == sniff.TEXT or (found in (sniff.BROKEN_ZIP, sniff.BROKEN_COMPOUND) and self.is_office_zip):
             raise DocumentError(
                 ErrorCode.PARSE_FAILED,
                 f"The file is damaged, cut off, or not {expected} at all. Fetch it or save it again.",

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 from urllib.parse import unquote
 
 from lxml import etree
@@ -18,6 +18,8 @@ from docbeam.transforms.parse.office.markup import Element
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/(\w+)(?=[\"'])")
 _TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/\2"
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+_SUSPECT_MB, _TIGHTEST_PACKING = 256, 100
+_PIECE = 2**16
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False)
 
 
@@ -37,6 +39,42 @@ class FileType(NamedTuple):
         return DocumentError(
             ErrorCode.PARSE_FAILED,
             f"The {self.name} file is damaged or cut off. Fetch it again, or repair it in {self.program}.",
+        )
+
+    def xml(self, data: bytes) -> Element:
+        """The root element. Strict OOXML gets the Transitional namespaces."""
+        with self.xml_errors():
+            root = self.parse_xml(_STRICT.sub(_TRANSITIONAL, data))
+        self.check_doctype(root)
+        return root
+
+    def check_doctype(self, element: Element) -> None:
+        if element.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
+            raise self.damaged()  # the standards forbid it, and text in its entities would be lost
+
+    @contextmanager
+    def xml_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except etree.XMLSyntaxError as error:
+            if error.code == etree.ErrorTypes.ERR_NO_MEMORY:  # type: ignore[attr-defined]
+                raise MemoryError from None
+            # libxml2's limit of 256 levels is also what bounds the recursion of the readers.
+            if re.search("Excessive depth|too long|huge text", str(error)):
+                raise DocumentError(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "The file nests more than 256 levels deep, or has a run of over 10 MB. Save it as PDF.",
+                ) from None
+            raise self.damaged() from None
+
+
+def check_packing(size: int, packed_size: int) -> None:
+    """Refuse a bomb that stays under `limits.unpacked_mb`. No real text packs nearly so well."""
+    if size > _SUSPECT_MB * MEGABYTE and size > _TIGHTEST_PACKING * packed_size:
+        raise DocumentError(
+            ErrorCode.LIMIT_EXCEEDED,
+            f"A part of the file unpacks to over {_SUSPECT_MB} MB and {_TIGHTEST_PACKING} times its size, "
+            "as only a decompression bomb does. Check where it came from.",
         )
 
 
@@ -66,40 +104,41 @@ class Archive:
         self.members = {part_name("/", member.filename): member for member in members}
 
     def read(self, part: str) -> bytes:
+        with self._open(part) as file:
+            return file.read(
+                self.members[part].file_size
+            )  # with a size, a header that lies cannot unpack more
+
+    def xml(self, part: str) -> Element:
+        return self.file_type.xml(self.read(part))
+
+    def stream(self, part: str, *tags: str) -> Iterator[Element]:
+        """The elements with these tags, in a part too large to hold. Each is gone once the next is taken."""
+        parser = etree.XMLPullParser(tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True)
+        with self._open(part) as file, self.file_type.xml_errors():
+            while piece := file.read(_PIECE):
+                parser.feed(piece)
+                for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
+                    yield element
+                    element.clear()
+                    while element.getprevious() is not None and (parent := element.getparent()) is not None:
+                        del parent[0]
+            self.file_type.check_doctype(parser.close())
+
+    @contextmanager
+    def _open(self, part: str) -> Iterator[IO[bytes]]:
         member = self.members[part]
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise self.file_type.damaged()
+        check_packing(member.file_size, member.compress_size)
         with self._zip_errors(), self._archive.open(member) as file:
-            return file.read(member.file_size)  # with a size, a header that lies cannot unpack more
-
-    def xml(self, part: str) -> Element:
-        """The part's root element. Strict OOXML gets the Transitional namespaces."""
-        with self._xml_errors():
-            root = self.file_type.parse_xml(_STRICT.sub(_TRANSITIONAL, self.read(part)))
-        if root.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
-            raise self.file_type.damaged()  # the standard forbids it, and text in its entities would be lost
-        return root
+            yield file
 
     @contextmanager
     def _zip_errors(self) -> Iterator[None]:
         try:
             yield
         except _ZIP_FAULTS:
-            raise self.file_type.damaged() from None
-
-    @contextmanager
-    def _xml_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except etree.XMLSyntaxError as error:
-            if error.code == etree.ErrorTypes.ERR_NO_MEMORY:  # type: ignore[attr-defined]
-                raise MemoryError from None
-            # libxml2's limit of 256 levels is also what bounds the recursion of the readers.
-            if re.search("Excessive depth|too long|huge text", str(error)):
-                raise DocumentError(
-                    ErrorCode.LIMIT_EXCEEDED,
-                    "The file nests more than 256 levels deep, or has a run of over 10 MB. Save it as PDF.",
-                ) from None
             raise self.file_type.damaged() from None
 
 

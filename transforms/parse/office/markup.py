@@ -21,3 +21,7 @@ def number(text: str | None) -> int | None:
         return int(text or "") if len(text or "") < 12 else None
     except ValueError:
         return None
+
+
+def is_true(text: str | None) -> bool:
+    return text in ("1", "true")

@@ -4,21 +4,28 @@ python-docx's own loader reads every part at once, stops at the first broken rel
 does not know Strict OOXML. Its XML classes and part names are used from here on.
 """
 
+import re
 import zipfile
 from contextlib import suppress
 
-from docx.opc.coreprops import CoreProperties
 from docx.opc.packuri import PackURI
-from docx.oxml.coreprops import CT_CoreProperties
 
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.settings import Limits
 from docbeam.transforms.parse.office.archive import Archive, FileType, part_name
 from docbeam.transforms.parse.office.markup import Element
 
-# What python-docx's template leaves in every file that is made from it.
-_TEMPLATE_AUTHOR = "python-docx"
-_TEMPLATE_CREATED = "2013-12-23T23:15:00"
+_PROPERTIES = {
+    "title": "title",
+    "creator": "author",
+    "subject": "subject",
+    "keywords": "keywords",
+    "created": "created",
+}
+# What templates leave in every file that is made from them.
+_UNSET = re.compile(
+    r"|python-docx|2013-12-23T23:15:00Z?|Steve Canny|openpyxl|Apache POI|PowerPoint 프레젠테이션|슬라이드 \d+"
+)
 
 
 class Package(Archive):
@@ -35,9 +42,12 @@ class Package(Archive):
         found = self._related(source).get(relationship_id or "")
         return found[1] if found else None
 
+    def related(self, source: str, kind: str) -> str | None:
+        """The first part that has a relationship of this type from the source."""
+        return next((part for type_, part in self._related(source).values() if type_ == kind), None)
+
     def part_of_type(self, source: str, kind: str, usually: str) -> str | None:
-        related = (part for type_, part in self._related(source).values() if type_ == kind)
-        part = next(related, part_name(source, usually))
+        part = self.related(source, kind) or part_name(source, usually)
         return part if part in self.members else None
 
     def sibling(self, kind: str) -> Element | None:
@@ -48,15 +58,10 @@ class Package(Archive):
     def properties(self) -> dict[str, str]:
         part = self.part_of_type("/", "core-properties", usually="docProps/core.xml")
         with suppress(DocumentError):
-            if part and isinstance(element := self.xml(part), CT_CoreProperties):
-                core = CoreProperties(element)
-                found = {
-                    key: getattr(core, key).strip() for key in ("title", "author", "subject", "keywords")
-                }
-                with suppress(TypeError, ValueError, OverflowError):
-                    found["created"] = core.created.isoformat()[:19] if core.created else ""
-                unset = ("", _TEMPLATE_AUTHOR, _TEMPLATE_CREATED)
-                return {key: text for key, text in found.items() if text not in unset}
+            if part:
+                root = self.xml(part)
+                found = {key: (root.findtext("{*}" + tag) or "").strip() for tag, key in _PROPERTIES.items()}
+                return {key: text for key, text in found.items() if not _UNSET.fullmatch(text)}
         return {}
 
     def _related(self, source: str) -> dict[str, tuple[str, str]]:
