@@ -16,7 +16,8 @@ _ORDINAL_ENDING = re.compile("st|nd|rd|th|er|re|e|o")
 _CHARGE = re.compile(r"\d[-+]")
 _SIMPLE_EXPONENT = re.compile(r"[-+]?(?:\d+(?:\.\d+)?|[^\W\d_]+)[-+]?|\([^()]*\)")
 _ELEMENT = re.compile(r"(?:[HCNOFPSKIU]|Tc|Cs|Co|Sr|Ga|Pb|Ra|Rn|Pu|Na|Fe|Cu|Lu|Si)(?![a-z]| [a-z]{1,4}\b)")
-_LAST_WORD = re.compile(r"[\d.,]*\d$|[^\W\d_]+$|\([^()]*\)$")
+_LAST_WORD = re.compile(r"\d(?:[\d.,]*\d)?$|[^\W\d_]+$|\([^()]*\)$")
+_IN_NAME = re.compile(r"[A-Z]-?\d+$")
 _UNIT_OR_FUNCTION = re.compile(
     r"[mμµnk]?mol|min|sec|day|year|[kMG]?(?:Hz|Pa|eV|W)|sin|cos|tan|log|[Cc]hi|[Tt]au"
 )
@@ -70,9 +71,9 @@ def _takes_exponent(before: str, text: str) -> bool:
     if not match:
         return False
     base = match[0]
-    if base[-1].isdigit():  # `2019` and `1,200` take a note, and `4.5` takes a letter for one
-        is_small = len(base.partition(".")[0]) <= 2
-        return is_small and (base in ("2", "10") or text[0].isdigit())
+    if base[-1].isdigit():  # `2019`, `1,200` and `COVID-19` take a note, and `4.5` takes a letter for one
+        is_small = len(base.partition(".")[0]) <= 2 and not _IN_NAME.search(before)
+        return base == "10" or (is_small and (base == "2" or (len(text) == 1 and text.isdigit())))
     if base[0] == "(":
         return bool(re.search(r"[-−+×*/]", base)) and not re.search(r"[^\W\d_]{3}", base)
     base = re.sub(r".*[^A-Za-zΑ-ωµ]", "", base)  # in Korean, a unit may follow a word with no space

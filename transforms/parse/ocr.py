@@ -11,7 +11,7 @@ from docbeam.transforms.parse.pdf.sources.tesseract import read_page
 from docbeam.transforms.parse.sandbox import run_isolated
 
 # Raise it whenever the same page would give other lines, or they are stored differently.
-OCR_VERSION = 1
+OCR_VERSION = 2
 
 
 def pages_to_read(file: LocalFile, parsed: ParsedDocument | None, settings: Settings) -> Sequence[int]:

@@ -8,7 +8,7 @@ PDF = Format(
     suffixes=(".pdf",),
     media_type="application/pdf",
     reader="docbeam.transforms.parse.pdf:read_pdf",
-    version=2,
+    version=3,
     settings=("pictures", "pdf_parser", "ocr", "ocr_languages"),
     kinds=(sniff.PDF,),
     # Browsers send the second where Hancom Office is installed.

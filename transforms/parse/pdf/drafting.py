@@ -25,7 +25,8 @@ def draft_page(page: Page, joiner: Joiner) -> tuple[DraftSegment, list[Asset]]:
         text, caption_box = (caption.text, caption.box) if caption else (None, None)
         assets.append(Asset(block.asset, passage.shows, page.number, text, block.box, caption_box))
     width, height = rotated_size(page.turns_to_view, page.width, page.height)
-    return DraftSegment(list(blocks.values()), page.number, (round(width, 1), round(height, 1))), assets
+    size = round(width, 1), round(height, 1)
+    return DraftSegment(list(blocks.values()), page.number, size, "ocr" if page.read_by_ocr else None), assets
 
 
 def _block(passage: Passage, page: Page, joiner: Joiner) -> DraftBlock:

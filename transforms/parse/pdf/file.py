@@ -50,6 +50,8 @@ def open_pdf(path: Path, limits: Limits) -> pypdfium2.PdfDocument:
             ErrorCode.LIMIT_EXCEEDED,
             f"The PDF has more than {limits.pages:,} pages. Split it, or raise limits.pages.",
         )
+    # Before any page is opened, or its fields could not be read. It only fails for want of memory.
+    document.init_forms()
     return document
 
 

@@ -93,6 +93,14 @@ def rotate_boxes(boxes: Floats, quarters: int, width: float, height: float) -> F
     return boxes
 
 
+def rotate_rects(rects: Sequence[Rect], quarters: int, width: float, height: float) -> None:
+    """Move the rectangles to where they are after the page is turned clockwise."""
+    if quarters % 4 and rects:
+        boxes = rotate_boxes(np.array([rect.edges for rect in rects]), quarters, width, height)
+        for rect, box in zip(rects, boxes.tolist(), strict=True):
+            rect.left, rect.top, rect.right, rect.bottom = box
+
+
 def rotated_size(quarters: int, width: float, height: float) -> tuple[float, float]:
     return (height, width) if quarters % 2 else (width, height)
 

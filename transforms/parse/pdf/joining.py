@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from docbeam.schemas.document import BlockKind
 from docbeam.transforms.parse.draft import WRAP
+from docbeam.transforms.parse.notation import STRIKE
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
 
@@ -41,6 +42,8 @@ class Joiner:
     def join(self, lines: list[Line], kind: BlockKind) -> str:
         if not lines:
             return ""
+        if any(line.text.startswith(STRIKE) for line in lines):
+            lines = _with_strikes_joined(lines)
         pieces = [lines[0].text]
         for line, following in pairwise(lines):
             is_apart = kind == "figure" and (following.y <= line.y or following.overlap_x(line) <= 0)
@@ -108,6 +111,20 @@ def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> 
         if is_full and carries_over and rest and joiner.may_break_word(last, first):
             passage.lines.append(replace(first, text=word))
             first.text = rest
+
+
+def _with_strikes_joined(lines: list[Line]) -> list[Line]:
+    """Return the lines with one pair of marks around struck text that runs over several."""
+    joined = [replace(line) for line in lines]
+    for line, following in pairwise(joined):
+        if (
+            line.text.endswith(STRIKE)
+            and following.text.startswith(STRIKE)
+            and line.text.strip("~")
+            and following.text.strip("~")
+        ):
+            line.text, following.text = line.text.removesuffix(STRIKE), following.text.removeprefix(STRIKE)
+    return joined
 
 
 def _is_hangul(letter: str) -> bool:

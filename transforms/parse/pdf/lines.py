@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
+from operator import add
 
 from msgspec.structs import replace
 
+from docbeam.transforms.parse import notation
 from docbeam.transforms.parse.pdf.geometry import bounding_box, x_range
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.patterns import caption_start
+from docbeam.transforms.parse.pdf.runs import SCRIPT_SIZE
 
 _MARKER = re.compile(r"\W|[\dⅠ-Ⅻ][\d.]{0,5}")
+_LONGEST_SCRIPT = 12  # characters
 _TAB_GAP = 1.4  # of the type size
 
 
@@ -73,9 +77,15 @@ def join_runs(runs: list[Line]) -> Line:
     main = max(runs, key=lambda run: ("@" not in run.text, len(run.text)))
     gaps = [(after.left - before.right) / main.size for before, after in pairwise(runs)]
     spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
-    marks = [
-        "," if run.size < 0.88 * main.size and run.bottom < main.y + 1 else run.without_marks for run in runs
-    ]
+    texts, marks = [run.text for run in runs], [run.without_marks for run in runs]
+    for index, run in enumerate(runs):
+        if run.size < SCRIPT_SIZE * main.size and run.bottom < main.y + 1:
+            before = texts[index - 1] + spaces[index] if index else ""
+            if len(run.text) <= _LONGEST_SCRIPT:
+                texts[index] = notation.raised(
+                    before, run.text, texts[index + 1] if run is not runs[-1] else ""
+                )
+            marks[index] = "," * len(texts[index])
     without_marks = [space + (mark or run.text) for space, mark, run in zip(spaces, marks, runs, strict=True)]
     word_edges: list[float] = []
     for space, run in zip(spaces, runs, strict=True):
@@ -88,9 +98,9 @@ def join_runs(runs: list[Line]) -> Line:
         main,
         left=box.left,
         right=box.right,
-        text="".join(space + run.text for space, run in zip(spaces, runs, strict=True)),
+        text="".join(map(add, spaces, texts)),
         bold=sum(run.width for run in runs if run.bold)
-        > 0.7 * sum(run.width for run in runs if run.size > 0.88 * main.size),
+        > 0.7 * sum(run.width for run in runs if run.size > SCRIPT_SIZE * main.size),
         order=runs[0].order,
         word_edges=word_edges,
         without_marks="".join(without_marks) if any(marks) else "",
@@ -131,3 +141,28 @@ def _touching(row: list[Line]) -> list[list[Line]]:
             groups.append([line])
         reach = max(reach, line.right)
     return groups
+
+
+def split_run(run: Line, cuts_between: Callable[[int], bool]) -> list[Line]:
+    """Cut the run ahead of each word, by its index, for which the test holds."""
+    words = run.text.split()
+    if not run.upright or len(run.word_edges) != 2 * len(words):
+        return [run]
+    cuts = [index for index in range(1, len(words)) if cuts_between(index)]
+    if not cuts:
+        return [run]
+    return [
+        replace(
+            run,
+            left=min(run.word_edges[2 * start : 2 * end]),
+            right=max(run.word_edges[2 * start : 2 * end]),
+            text=" ".join(words[start:end]),
+            word_edges=run.word_edges[2 * start : 2 * end],
+            without_marks="",
+        )
+        for start, end in zip([0, *cuts], [*cuts, len(words)], strict=True)
+    ]
+
+
+def gap_before(run: Line, word: int) -> tuple[float, float]:
+    return run.word_edges[2 * word - 1], run.word_edges[2 * word]

@@ -21,9 +21,11 @@ class Line(Rect, gc=False):
     italic: bool
     order: int  # its place in the page's content stream
     word_edges: list[float]  # left, right, left, right...; emptied once the tables are found
-    without_marks: str  # the text with a comma for each superscript, or empty where there is none
+    without_marks: str  # the text with commas in the place of each superscript, or empty where there is none
     ends_in_space: bool
     upright: bool
+    faint: bool = False
+    turns: int = 0  # for a line from OCR, the clockwise quarter turns that set its page upright
 
 
 class Shape(Rect, gc=False):
@@ -93,7 +95,10 @@ class Page(Struct):
     drawings: list[Drawing] = []
     margins: list[Line] = []  # running headers and footers
     passages: list[Passage] = []
-    unread: bool = False
+    unread: bool = False  # it shows something, and has no usable text
+    outlines: list[Rect] = []  # text that is drawn as outlines, and was not read
+    watermarks: list[str] = []
+    read_by_ocr: bool = False
 
     def box(self, rect: Rect) -> Box:
         left, right = (min(max(x, 0), self.width) for x in (rect.left, rect.right))

@@ -1,6 +1,7 @@
 """Wordings that more than one pass looks for."""
 
 import re
+from functools import lru_cache
 
 from docbeam.schemas.document import AssetType
 from docbeam.transforms.parse.pdf.model import Line
@@ -11,8 +12,15 @@ ENUMERATOR = re.compile(
     r"(?:\(?(?:\d{1,2}|[a-z가나다라마바사아자차]|[ivx]{1,4})[.)]|\[\d{1,3}\])\s|[①-⑳㉠-㉭➀-➉❶-❿]"
 )
 
+_MATH_FONT = re.compile(r"(?i)cmmi|cmsy|cmex|math|msbm|txmi|txsy|mtmi|mtsy|hwpeq")
+
 # Hangul's word processor hides the anchor of a first-page footnote ahead of a heading: `1)1. 서론`.
-_HIDDEN_ANCHOR = re.compile(r"^\d\)(?=\d\.|[Ⅰ-Ⅻ])")
+_HIDDEN_ANCHOR = re.compile(r"^(?:\d\)|\[\d\])(?=\d\.|[Ⅰ-Ⅻ])")
+
+
+@lru_cache(maxsize=1024)
+def is_math_font(name: str) -> bool:
+    return bool(_MATH_FONT.search(name))
 
 
 def ends_sentence(text: str) -> bool:
@@ -20,9 +28,11 @@ def ends_sentence(text: str) -> bool:
 
 
 def without_footnote_marks(text: str, lines: list[Line]) -> str:
-    """The text of these lines, less the superscripts at either end."""
+    """Return the text of these lines, less the footnote marks at either end."""
     start = len(lines[0].without_marks) - len(lines[0].without_marks.lstrip(", "))
     end = len(lines[-1].without_marks) - len(lines[-1].without_marks.rstrip(", "))
+    if text[len(text) - end :].startswith("^"):
+        end = 0
     return _HIDDEN_ANCHOR.sub("", text[start : len(text) - end]).strip() or text
 
 

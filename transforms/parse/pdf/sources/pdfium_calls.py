@@ -11,6 +11,8 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
 
 from docbeam.transforms.parse.pdf.geometry import Floats
 
@@ -27,7 +29,7 @@ def raw_function(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any
 
 
 def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> Floats:
-    """Makes `count` calls to a function whose last argument receives `width` floats."""
+    """Make `count` calls to a function whose last argument receives `width` floats."""
     values = np.zeros((count, width))
     streams = [iter(stream) for stream in arguments]
     for start in range(0, count, _BATCH):
@@ -39,7 +41,25 @@ def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> 
     return values
 
 
+def fill_colours(objects: list[int]) -> NDArray[np.int64]:
+    """Return a row of red, green, blue and alpha for the page object at each address."""
+    values = np.zeros((len(objects), 4), np.int64)
+    answers = _answers.view(np.uint32)
+    for start in range(0, len(objects), _BATCH):
+        batch = objects[start : start + _BATCH]
+        answers[: len(batch), :4] = 0, 0, 0, 255
+        sum(
+            map(
+                raw_function(pdfium.FPDFPageObj_GetFillColor),
+                map(ctypes.c_void_p, batch),
+                *map(_places, range(4)),
+            )
+        )
+        values[start : start + len(batch)] = answers[: len(batch), :4]
+    return values
+
+
 @cache
-def _places() -> list[Any]:
-    first = ctypes.c_float.from_buffer(_answers.data)
+def _places(column: int = 0) -> list[Any]:
+    first = ctypes.c_float.from_buffer(_answers.data, 4 * column)
     return [ctypes.byref(first, row * _answers.strides[0]) for row in range(_BATCH)]

@@ -1,10 +1,10 @@
-"""Walks a page's objects with PDFium, for its shapes and for text that is printed twice."""
+"""Walks a page's objects with PDFium: its shapes, what they paint over, and text that is printed twice."""
 
 import ctypes
 import math
-from collections.abc import Iterable, Iterator
-from ctypes import byref, c_float, c_int, c_uint, c_void_p
-from itertools import repeat
+from collections.abc import Iterable
+from ctypes import byref, c_float, c_uint, c_void_p
+from itertools import compress, repeat
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -15,52 +15,147 @@ from docbeam.transforms.parse.pdf.geometry import Rect
 from docbeam.transforms.parse.pdf.model import Shape
 from docbeam.transforms.parse.pdf.sources.pdfium_calls import raw_function
 
-_MOST_SEGMENTS = 2000  # a longer path is a drawing, not a table's rules
-_SAMPLE = 6
-_SMALL = 7.0  # points; the outline of a smaller mark is not worth reading
+PICTURE = -1  # in place of the colour of an image or a gradient
+
+Matrix = tuple[float, float, float, float, float, float]
+Paint = tuple[float, float, float, float, int]  # the edges of a painted area, and its colour
+
+_MAX_SEGMENTS = 2000  # a longer path is a drawing, not a table's rules
+_PLOT_MARKS = 6  # a path that starts with this many small subpaths is the marks of a plot
+_OPAQUE = 128  # of 255; text shows through a fill with less alpha
+# Points.
+_SMALL = 7.0  # the outline of a smaller mark is not worth reading
+_MIN_IMAGE = 2.0  # a thinner image is a rule
+_SAME_PLACE = 1.0
+_MAX_LETTER = 40.0
 
 _get_bounds = raw_function(pdfium.FPDFPageObj_GetBounds)
+_get_clip = raw_function(pdfium.FPDFPageObj_GetClipPath, c_void_p)
+_count_clips = raw_function(pdfium.FPDFClipPath_CountPaths)
+_count_marks = raw_function(pdfium.FPDFPageObj_CountMarks)
+_count_segments = raw_function(pdfium.FPDFPath_CountSegments)
+_get_draw_mode = raw_function(pdfium.FPDFPath_GetDrawMode)
+_get_fill_colour = raw_function(pdfium.FPDFPageObj_GetFillColor)
+_get_mark = raw_function(pdfium.FPDFPageObj_GetMark, c_void_p)
+_get_mark_name = raw_function(pdfium.FPDFPageObjMark_GetName)
+_get_matrix = raw_function(pdfium.FPDFPageObj_GetMatrix)
 _get_segment = raw_function(pdfium.FPDFPath_GetPathSegment, c_void_p)
 _get_segment_type = raw_function(pdfium.FPDFPathSegment_GetType)
 _get_point = raw_function(pdfium.FPDFPathSegment_GetPoint)
+_get_type = raw_function(pdfium.FPDFPageObj_GetType)
 # Where PDFium writes its answers. It is not thread-safe, so one set serves every call.
-_answers = (c_float * 6)()
-_ANSWER = [byref(_answers, 4 * place) for place in range(4)]
+_floats, _integers, _name = (c_float * 6)(), (c_uint * 4)(), ctypes.create_string_buffer(64)
+_FLOAT = [byref(_floats, 4 * place) for place in range(4)]
+_INTEGER = [byref(_integers, 4 * place) for place in range(4)]
+_NAME = (_name, ctypes.c_ulong(len(_name)), byref(ctypes.c_ulong()))
+_LAYER_MARK = "OC\0".encode("utf-16-le")
 
 
 class PageObjects:
+    """Text objects go by their addresses."""
+
     def __init__(self, page: PdfPage, text_objects: set[int]) -> None:
         self._text_objects = text_objects
         self.overprinted: set[int] = set()
         self.widthless: list[c_void_p] = []  # text objects that PDFium leaves out, since they draw nothing
+        self.repeats: list[int] = []  # those that it leaves out, since they repeat one before them
         self.shapes: list[Shape] = []
+        self.paints: list[
+            Paint
+        ] = []  # the areas that could hide text, in the order in which they are painted
+        self.paints_before: dict[int, int] = {}  # for each text object, how many of those precede it
+        self.may_be_hidden: set[int] = set()  # clipped, or in a layer that may be switched off
+        self.small_paths: list[tuple[Shape, c_void_p]] = []  # any of which may be a letter's outline
         left, bottom, right, top = page.get_bbox()
         objects = _objects(page.raw, pdfium.FPDFPage_CountObjects, pdfium.FPDFPage_GetObject)
-        self._read(objects, PdfMatrix(1, 0, 0, -1, -left, top), Rect(0, 0, right - left, top - bottom))
+        self._page_box = Rect(0, 0, right - left, top - bottom)
+        self._read(objects, (1, 0, 0, -1, -left, top), self._page_box, in_layer=False)
 
-    def _read(self, addresses: list[int], matrix: PdfMatrix, clip: Rect) -> None:
-        get_type = raw_function(pdfium.FPDFPageObj_GetType)
+    def _read(self, addresses: list[int], matrix: Matrix, clip: Rect, in_layer: bool) -> None:
+        texts = []
         for index, address in enumerate(addresses):
             if address in self._text_objects:
+                self.paints_before[address] = len(self.paints)
+                texts.append(address)
                 continue
             item = c_void_p(address)
-            kind = get_type(item)
+            kind = _get_type(item)
             if kind == pdfium.FPDF_PAGEOBJ_PATH:
-                self._add(_path_shapes(item, matrix), clip)
-            elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
-                box = _bounds(item, matrix)
-                image = Shape(*box.edges, "rule" if min(box.width, box.height) < 2 else "image")
-                self._add([image], _clip_of(item, matrix, clip))
+                self._read_path(item, matrix, clip)
+            elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_SHADING):
+                box, shown = _bounds(item, matrix), _clip_of(item, matrix, clip)
+                self.paints.append((*_within(box, shown), PICTURE))
+                if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
+                    self._add(
+                        [Shape(*box.edges, "rule" if min(box.width, box.height) < _MIN_IMAGE else "image")],
+                        shown,
+                    )
             elif kind == pdfium.FPDF_PAGEOBJ_FORM:
                 inner = _objects(item, pdfium.FPDFFormObj_CountObjects, pdfium.FPDFFormObj_GetObject)
-                self._read(inner, _matrix(item).multiply(matrix), _clip_of(item, matrix, clip))
-            elif kind == pdfium.FPDF_PAGEOBJ_TEXT and not _bounds(item, matrix).width:
-                self.widthless.append(item)
-            elif kind == pdfium.FPDF_PAGEOBJ_TEXT and addresses[index - 1] in self._text_objects:
-                # PDFium's text page leaves out a repeat of the object before it.
-                ours, theirs = _bounds(item, matrix), _bounds(c_void_p(addresses[index - 1]), matrix)
-                if all(abs(a - b) < 1 for a, b in zip(ours.edges, theirs.edges, strict=True)):
-                    self.overprinted.add(addresses[index - 1])
+                self._read(
+                    inner, _placed(item, matrix), _clip_of(item, matrix, clip), in_layer or _is_in_layer(item)
+                )
+            elif kind == pdfium.FPDF_PAGEOBJ_TEXT:
+                self._read_left_out_text(item, addresses[index - 1], matrix)
+        self._note_hidden(texts, matrix, clip, in_layer)
+
+    def _read_left_out_text(self, item: c_void_p, previous: int, matrix: Matrix) -> None:
+        ours = _bounds(item, matrix)
+        if not ours.width:
+            self.widthless.append(item)
+            return
+        self.repeats.append(item.value or 0)
+        if previous in self._text_objects:
+            theirs = _bounds(c_void_p(previous), matrix)
+            if all(abs(a - b) < _SAME_PLACE for a, b in zip(ours.edges, theirs.edges, strict=True)):
+                self.overprinted.add(previous)
+
+    def _note_hidden(self, texts: list[int], matrix: Matrix, clip: Rect, in_layer: bool) -> None:
+        items = list(map(c_void_p, texts))
+        # PDFium drops a clip that is one rectangle around the whole object, so most have none.
+        counts = map(_count_clips, map(c_void_p, map(_get_clip, items)))
+        is_cropped = clip.edges != self._page_box.edges
+        for address, item, count in zip(texts, items, counts, strict=True):
+            if count > 0 or is_cropped:
+                box, shown = _bounds(item, matrix), _clip_of(item, matrix, clip)
+                left, top, right, bottom = _within(box, shown)
+                if right - left < box.width - _SMALL / 2 or bottom - top < box.height / 2:
+                    self.may_be_hidden.add(address)
+        marked = compress(zip(texts, items, strict=True), map(_count_marks, items))
+        self.may_be_hidden.update(
+            texts if in_layer else [address for address, item in marked if _is_in_layer(item)]
+        )
+
+    def _read_path(self, path: c_void_p, matrix: Matrix, clip: Rect) -> None:
+        box = _bounds(path, matrix)
+        edges = left, top, right, bottom = box.left, box.top, box.right, box.bottom
+        width, height = right - left, bottom - top
+        if height <= MAX_RULE_THICKNESS < width:  # the lines of a cropped figure must not strike text out
+            clip = _clip_of(path, matrix, clip) if _count_clips(c_void_p(_get_clip(path))) > 0 else clip
+        if width < _SMALL and height < _SMALL:
+            shapes = [Shape(*edges, "rule" if min(width, height) <= MAX_RULE_THICKNESS / 2 else "curve")]
+            self.small_paths.append((shapes[0], path))
+            self._add(shapes, clip)
+            return
+        stroked, fill, alpha = _paint(path)
+        if not stroked and fill is None:
+            return
+        outlines = []
+        if min(width, height) <= MAX_RULE_THICKNESS:
+            shapes = [Shape(*edges, "rule", 0 if stroked or fill is None else fill)]
+        elif outlines := _straight_outlines(path, matrix):
+            shapes = [shape for points in outlines for shape in outline_shapes(points, stroked, fill)]
+        else:
+            shapes = [Shape(*edges, "curve")] if stroked or fill != WHITE else []
+        if fill is not None and len(shapes) == 1 and height < _MAX_LETTER:
+            self.small_paths.append((shapes[0], path))
+        if min(width, height) > MAX_RULE_THICKNESS:
+            if fill is not None and alpha >= _OPAQUE:
+                areas = [shape for shape in shapes if shape.kind != "rule"] if len(outlines) > 1 else [box]
+                self.paints += [(*_within(area, clip), fill) for area in areas]
+            elif stroked and _count_segments(path) == 2 and (colour := _bar_colour(path)) is not None:
+                self.paints.append((*edges, colour))
+        self._add(shapes, clip)
 
     def _add(self, shapes: Iterable[Shape], clip: Rect) -> None:
         for shape in shapes:
@@ -73,9 +168,34 @@ class PageObjects:
                 self.shapes.append(shape)
 
 
+def count_segments(path: c_void_p) -> int:
+    """Return how many segments a filled path has, or 0 for one that is not filled."""
+    return int(_count_segments(path)) if _paint(path)[1] is not None else 0
+
+
+def count_subpaths(path: c_void_p) -> int:
+    segments = map(_get_segment, repeat(path), range(min(_count_segments(path), 2 * _MAX_SEGMENTS)))
+    return list(map(_get_segment_type, map(c_void_p, segments))).count(pdfium.FPDF_SEGMENT_MOVETO)
+
+
+def path_signature(path: c_void_p) -> tuple[int, ...]:
+    """Return numbers that are the same for each copy of an outline, and differ for its mirror image."""
+    count = _count_segments(path)
+    matrix = _placed(path, (1, 0, 0, 1, 0, 0))
+    (x, y), *others = (_point(c_void_p(_get_segment(path, count * part // 4)), matrix) for part in range(4))
+    return count, *(round(2 * step) for other_x, other_y in others for step in (other_x - x, other_y - y))
+
+
 def _objects(holder: Any, count: Any, get: Any) -> list[int]:
     holder = ctypes.cast(holder, c_void_p)
     return list(map(raw_function(get, c_void_p), repeat(holder), range(raw_function(count)(holder))))
+
+
+def _is_in_layer(item: c_void_p) -> bool:
+    for index in range(_count_marks(item)):
+        if _get_mark_name(c_void_p(_get_mark(item, index)), *_NAME) and _name.raw.startswith(_LAYER_MARK):
+            return True
+    return False
 
 
 def _within(box: Rect, clip: Rect) -> tuple[float, float, float, float]:
@@ -87,85 +207,87 @@ def _within(box: Rect, clip: Rect) -> tuple[float, float, float, float]:
     )
 
 
-def _bounds(item: c_void_p, matrix: PdfMatrix) -> Rect:
-    _get_bounds(item, *_ANSWER)
-    left, bottom, right, top = _answers[:4]
-    (x0, y0), (x1, y1) = matrix.on_point(left, top), matrix.on_point(right, bottom)
-    return Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+def _bounds(item: c_void_p, matrix: Matrix) -> Rect:
+    _get_bounds(item, *_FLOAT)
+    left, bottom, right, top = _floats[:4]
+    a, b, c, d, e, f = matrix
+    x0, x1 = a * left + c * top + e, a * right + c * bottom + e
+    y0, y1 = b * left + d * top + f, b * right + d * bottom + f
+    if x1 < x0:
+        x0, x1 = x1, x0
+    return Rect(x0, y0, x1, y1) if y0 < y1 else Rect(x0, y1, x1, y0)
 
 
-def _matrix(item: c_void_p) -> PdfMatrix:
-    raw_function(pdfium.FPDFPageObj_GetMatrix)(item, _ANSWER[0])
-    return PdfMatrix(*_answers)
+def _placed(item: c_void_p, matrix: Matrix) -> Matrix:
+    """Return the matrix from the object's own coordinates to the page's."""
+    _get_matrix(item, _FLOAT[0])
+    placed: Matrix = PdfMatrix(*_floats[:]).multiply(PdfMatrix(*matrix)).get()
+    return placed
 
 
-def _point(segment: c_void_p, matrix: PdfMatrix) -> Point:
-    _get_point(segment, _ANSWER[0], _ANSWER[1])
-    point: Point = matrix.on_point(_answers[0], _answers[1])
-    return point
+def _point(segment: c_void_p, matrix: Matrix) -> Point:
+    _get_point(segment, _FLOAT[0], _FLOAT[1])
+    x, y = _floats[:2]
+    a, b, c, d, e, f = matrix
+    return a * x + c * y + e, b * x + d * y + f
 
 
-def _clip_of(item: c_void_p, matrix: PdfMatrix, clip: Rect) -> Rect:
-    paths = c_void_p(raw_function(pdfium.FPDFPageObj_GetClipPath, c_void_p)(item))
+def _clip_of(item: c_void_p, matrix: Matrix, clip: Rect) -> Rect:
+    paths = c_void_p(_get_clip(item))
     get_segment = raw_function(pdfium.FPDFClipPath_GetPathSegment, c_void_p)
-    for path in range(raw_function(pdfium.FPDFClipPath_CountPaths)(paths)):
+    for path in range(_count_clips(paths)):
         count = raw_function(pdfium.FPDFClipPath_CountPathSegments)(paths, path)
-        if 0 < count <= _MOST_SEGMENTS:
+        if 0 < count <= _MAX_SEGMENTS:
             points = [_point(c_void_p(get_segment(paths, path, index)), matrix) for index in range(count)]
             xs, ys = zip(*points, strict=True)
             clip = Rect(*_within(Rect(min(xs), min(ys), max(xs), max(ys)), clip))
     return clip
 
 
-def _path_shapes(path: c_void_p, matrix: PdfMatrix) -> Iterator[Shape]:
-    box = _bounds(path, matrix)
-    width, height = box.right - box.left, box.bottom - box.top
-    if width < _SMALL and height < _SMALL:
-        yield Shape(*box.edges, "rule" if min(width, height) <= MAX_RULE_THICKNESS / 2 else "curve")
-        return
-    stroked, fill = _paint(path)
-    if not stroked and fill is None:
-        return
-    if min(width, height) <= MAX_RULE_THICKNESS:
-        yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
-    elif outlines := _straight_outlines(path, matrix):
-        for points in outlines:
-            yield from outline_shapes(points, stroked, fill)
-    elif stroked or fill != WHITE:
-        yield Shape(*box.edges, "curve")
-
-
-def _paint(path: c_void_p) -> tuple[bool, int | None]:
-    """Whether the path is stroked, and the colour that fills it."""
-    filled, stroked = c_int(), c_int()
-    raw_function(pdfium.FPDFPath_GetDrawMode)(path, byref(filled), byref(stroked))
+def _paint(path: c_void_p) -> tuple[bool, int | None, int]:
+    """Return whether the path is stroked, the colour that fills it, and that colour's alpha."""
+    _get_draw_mode(path, _INTEGER[0], _INTEGER[1])
+    filled, stroked = _integers[:2]
     if not filled:
-        return bool(stroked), None
-    red, green, blue, alpha = channels = c_uint(), c_uint(), c_uint(), c_uint(255)
-    raw_function(pdfium.FPDFPageObj_GetFillColor)(path, *map(byref, channels))
-    return bool(stroked), red.value << 16 | green.value << 8 | blue.value if alpha else None
+        return bool(stroked), None, 0
+    _integers[:] = [0, 0, 0, 255]
+    _get_fill_colour(path, *_INTEGER)
+    red, green, blue, alpha = _integers[:]
+    return bool(stroked), red << 16 | green << 8 | blue if alpha else None, alpha
 
 
-def _straight_outlines(path: c_void_p, matrix: PdfMatrix) -> list[list[Point]]:
-    """The corners of each subpath, or nothing for a path that bends or slants."""
-    count = raw_function(pdfium.FPDFPath_CountSegments)(path)
-    if count > _MOST_SEGMENTS:
+def _bar_colour(path: c_void_p) -> int | None:
+    """Return the colour of a line that is thick enough to hide text."""
+    raw_function(pdfium.FPDFPageObj_GetStrokeWidth)(path, _FLOAT[0])
+    if _floats[0] <= MAX_RULE_THICKNESS or not raw_function(pdfium.FPDFPageObj_GetStrokeColor)(
+        path, *_INTEGER
+    ):
+        return None
+    return int.from_bytes(bytes(_integers[:3]))
+
+
+def _straight_outlines(path: c_void_p, matrix: Matrix) -> list[list[Point]]:
+    """Return the corners of each subpath, or nothing for a path that bends or slants."""
+    count = _count_segments(path)
+    if count > _MAX_SEGMENTS:
         return []
-    matrix = _matrix(path).multiply(matrix)
+    matrix = _placed(path, matrix)
     outlines: list[list[Point]] = []
+    last_x = last_y = 0.0
     for index in range(count):
         segment = c_void_p(_get_segment(path, index))
         kind = _get_segment_type(segment)
         if kind == pdfium.FPDF_SEGMENT_BEZIERTO:
             return []
-        x, y = _point(segment, matrix)
+        point = x, y = _point(segment, matrix)
         if kind == pdfium.FPDF_SEGMENT_MOVETO or not outlines:
-            if len(outlines) == _SAMPLE and all(
+            if len(outlines) == _PLOT_MARKS and all(
                 math.dist(min(part), max(part)) < _SMALL for part in outlines
             ):
-                return []  # the marks of a plot
+                return []
             outlines.append([])
-        elif min(abs(x - outlines[-1][-1][0]), abs(y - outlines[-1][-1][1])) > MAX_RULE_THICKNESS:
+        elif abs(x - last_x) > MAX_RULE_THICKNESS and abs(y - last_y) > MAX_RULE_THICKNESS:
             return []
-        outlines[-1].append((x, y))
+        outlines[-1].append(point)
+        last_x, last_y = point
     return outlines

@@ -1,6 +1,7 @@
 """Reads a page's glyphs with PDFium."""
 
 import ctypes
+import re
 from contextlib import closing
 from ctypes import c_uint, c_void_p
 from itertools import repeat
@@ -11,19 +12,28 @@ import pypdfium2.raw as pdfium
 
 from docbeam.transforms.parse.pdf.content import Flags, Font, Integers, PageContent, Spans, font_named
 from docbeam.transforms.parse.pdf.geometry import Floats
+from docbeam.transforms.parse.pdf.own_codes import trust_own_codes
+from docbeam.transforms.parse.pdf.sources.pdfium_annotations import Annotations
 from docbeam.transforms.parse.pdf.sources.pdfium_calls import floats, raw_function
+from docbeam.transforms.parse.pdf.sources.pdfium_characters import CharacterRecovery
+from docbeam.transforms.parse.pdf.sources.pdfium_outlines import read_outlines
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import PageObjects
+from docbeam.transforms.parse.pdf.sources.pdfium_visibility import Visibility
 
 _LINE_END_HYPHENS = (0x02, 0xFFFE)
 _FEW_OBJECTS = 8
+_FULL_WIDTH = 0.8  # ems
+_SIGNS_FONT = re.compile("(?i)cm(?:mi|b?sy|ex)|ms[ab]m|math|sym|dings")
 
 
-def read_page(page: pypdfium2.PdfPage) -> PageContent:
+def read_page(page: pypdfium2.PdfPage, recovery: CharacterRecovery) -> PageContent:
     with closing(page.get_textpage()) as text:
-        return _read_page(page, text)
+        return _read_page(page, text, recovery)
 
 
-def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> PageContent:
+def _read_page(
+    page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, recovery: CharacterRecovery
+) -> PageContent:
     left, bottom, right, top = page.get_bbox()
     handle = ctypes.cast(text.raw, c_void_p)
     codes = _codes(text, handle)
@@ -31,28 +41,37 @@ def _read_page(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> PageCont
     boxes = boxes * (1, -1, 1, -1) + (-left, top, -left, top)
     objects, firsts, span_of = _text_objects(handle, codes, boxes)
 
-    drawn = PageObjects(page, set(objects))
-    spans = _spans(handle, objects, firsts, drawn.overprinted)
+    drawn, annotations = PageObjects(page, set(objects)), Annotations(page)
+    drawn.paints += [(*box.edges, 0) for box in annotations.covers]
+    spans, fonts, modes = _spans(handle, objects, firsts, drawn.overprinted)
     spans.origins = spans.origins * (1, -1) + (-left, top)
-    unmapped = _unmapped(handle, firsts, span_of, codes)
+    unmapped = _unmapped(handle, firsts, span_of, codes, spans)
     rotation = page.get_rotation() // 90
     content = PageContent(
         right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes
     )
+    content.fields, content.strikes = annotations.fields, annotations.strikes
     # Spaces draw nothing either, but they never outnumber the rest.
     content.incomplete = len(drawn.widthless) > len(objects) + _FEW_OBJECTS
-    fonts = set(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
-    content.doubtful = any(map(_may_be_missing, fonts))
+    missing = set(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
+    content.doubtful = any(map(_may_be_missing, missing))
+    if objects:
+        visibility = Visibility(text, content, drawn, objects, modes)
+        spans.faint, content.unseen = visibility.faint_spans(), visibility.unseen_glyphs()
+        trust_own_codes(content)
+        recovery.correct(content, text, fonts)
+    read_outlines(page, content, drawn.small_paths)
     return content
 
 
 def _may_be_missing(font: int | None) -> bool:
-    """A Korean, Chinese or Japanese font that the file leaves to the machine. PDFium has Latin ones."""
+    """Whether it is a Korean, Chinese or Japanese font that is not embedded. PDFium has Latin ones."""
     handle, width = ctypes.cast(font or 0, pdfium.FPDF_FONT), ctypes.c_float()
     if pdfium.FPDFFont_GetIsEmbedded(handle):
         return False
     return any(
-        pdfium.FPDFFont_GetGlyphWidth(handle, ord(each), 1, width) and width.value > 0.8 for each in "가一"
+        pdfium.FPDFFont_GetGlyphWidth(handle, ord(each), 1, width) and width.value > _FULL_WIDTH
+        for each in "가一"
     )
 
 
@@ -65,12 +84,15 @@ def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:
         each = map(raw_function(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), range(count))
         codes = np.fromiter(each, np.int64, count)
     for index in np.flatnonzero((codes == _LINE_END_HYPHENS[0]) | (codes == _LINE_END_HYPHENS[1])).tolist():
-        codes[index] = ord("-") if raw_function(pdfium.FPDFText_IsHyphen)(handle, index) == 1 else 0
+        if raw_function(pdfium.FPDFText_IsHyphen)(handle, index) == 1:
+            codes[index] = ord("-")
+        elif codes[index] == 0xFFFE:  # the bulk call's stand-in for no character
+            codes[index] = 0
     return codes
 
 
 def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[list[int], list[int], Integers]:
-    """The page's text objects, the first glyph of each, and each glyph's object."""
+    """Return the page's text objects, the first glyph of each, and each glyph's object."""
     # Within a word, the object is taken to change only where the glyphs' height does.
     inked = (codes != 32) & (codes != 10) & (codes != 13)
     asks = inked.copy()
@@ -88,7 +110,10 @@ def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[lis
     return objects[order].tolist(), asked[firsts[order]].tolist(), span_of
 
 
-def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted: set[int]) -> Spans:
+def _spans(
+    handle: c_void_p, objects: list[int], firsts: list[int], overprinted: set[int]
+) -> tuple[Spans, list[int | None], Integers]:
+    """Return the spans, the handle of each of their fonts, and each span's render mode."""
     pointers = list(map(c_void_p, objects))
     matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
     a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
@@ -96,7 +121,7 @@ def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted:
     numbers = {address: number for number, address in enumerate(dict.fromkeys(addresses))}
     modes = np.fromiter(map(raw_function(pdfium.FPDFTextObj_GetTextRenderMode), pointers), np.int64)
     repeated = np.fromiter(map(overprinted.__contains__, objects), bool)
-    return Spans(
+    spans = Spans(
         fonts=list(map(_font, numbers)),
         font_of=np.fromiter(map(numbers.__getitem__, addresses), np.int64),
         sizes=np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-6),
@@ -104,6 +129,7 @@ def _spans(handle: c_void_p, objects: list[int], firsts: list[int], overprinted:
         angles=np.degrees(np.arctan2(b, a)),
         fake_bold=(modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE) | repeated,
     )
+    return spans, list(numbers), modes
 
 
 def _font(address: int | None) -> Font:
@@ -112,11 +138,13 @@ def _font(address: int | None) -> Font:
     return font_named(name.value.decode("latin-1"))
 
 
-def _unmapped(handle: c_void_p, firsts: list[int], span_of: Integers, codes: Integers) -> Flags:
+def _unmapped(handle: c_void_p, firsts: list[int], span_of: Integers, codes: Integers, spans: Spans) -> Flags:
+    """Return which glyphs name no character. To save calls, a span's first glyph mostly speaks for it."""
     has_error = raw_function(pdfium.FPDFText_HasUnicodeMapError)
     unmapped = np.zeros(len(codes), bool)
     doubted = np.fromiter(map(has_error, repeat(handle), firsts), np.int64) == 1
-    if doubted.any():
-        indices = np.flatnonzero(doubted[span_of])
+    doubted |= np.array([bool(_SIGNS_FONT.search(font.name)) for font in spans.fonts], bool)[spans.font_of]
+    if len(firsts):
+        indices = np.flatnonzero(doubted[span_of] | (codes < ord(" ")) & (codes != 10) & (codes != 13))
         unmapped[indices] = np.fromiter(map(has_error, repeat(handle), indices.tolist()), np.int64) == 1
     return unmapped

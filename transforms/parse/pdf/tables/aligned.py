@@ -7,8 +7,9 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box
+from docbeam.transforms.parse.pdf.lines import gap_before, split_run
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
-from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, gap_before, grid_of, is_number, split_run
+from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number
 from docbeam.transforms.parse.pdf.tables.rules import Rules
 
 Row = list[GridCell]  # one line of text; its cells have their columns, but no row yet

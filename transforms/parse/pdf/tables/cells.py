@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, x_range
-from docbeam.transforms.parse.pdf.lines import join_runs, text_rows
+from docbeam.transforms.parse.pdf.lines import gap_before, join_runs, split_run, text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import BULLET
 
@@ -19,31 +19,6 @@ _CURRENCY = frozenset("$€£₩")
 def is_number(text: str) -> bool:
     """A figure, or what stands in for a missing one."""
     return bool(_NUMBER.fullmatch(text))
-
-
-def split_run(run: Line, cuts_between: Callable[[int], bool]) -> list[Line]:
-    """Cuts the run ahead of each word, by its index, for which the test holds."""
-    words = run.text.split()
-    if not run.upright or len(run.word_edges) != 2 * len(words):
-        return [run]
-    cuts = [index for index in range(1, len(words)) if cuts_between(index)]
-    if not cuts:
-        return [run]
-    return [
-        replace(
-            run,
-            left=min(run.word_edges[2 * start : 2 * end]),
-            right=max(run.word_edges[2 * start : 2 * end]),
-            text=" ".join(words[start:end]),
-            word_edges=run.word_edges[2 * start : 2 * end],
-            without_marks="",
-        )
-        for start, end in zip([0, *cuts], [*cuts, len(words)], strict=True)
-    ]
-
-
-def gap_before(run: Line, word: int) -> tuple[float, float]:
-    return run.word_edges[2 * word - 1], run.word_edges[2 * word]
 
 
 def split_at_rules(run: Line, vertical: list[Rect]) -> list[Line]:

@@ -7,12 +7,11 @@ from itertools import pairwise
 from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box, split_at_gaps, x_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.pdf.patterns import caption_start
+from docbeam.transforms.parse.pdf.patterns import caption_start, is_math_font
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, is_number
 from docbeam.transforms.parse.pdf.tables.rules import Rules
 
 _NOT_A_ROW = re.compile(r"Algorithm\s+\d|(?:Sources?|Notes?|SOURCES?|NOTES?|자료|출처|주)\s*[:.：]")
-_MATH_FONT = re.compile(r"(?i)cmmi|cmsy|cmex|math|msbm|txmi|txsy|mtmi|mtsy")
 _SAME_WIDTH = 8.0  # points
 
 
@@ -123,7 +122,7 @@ def _may_be_seed(row: list[Line]) -> bool:
 
 
 def math_share(runs: list[Line]) -> float:
-    return sum("=" in run.text or bool(_MATH_FONT.search(run.font)) for run in runs) / len(runs)
+    return sum("=" in run.text or is_math_font(run.font) for run in runs) / len(runs)
 
 
 def _is_seed(row: list[Line]) -> bool:
