@@ -115,7 +115,7 @@ class ParsedDocument(Struct, frozen=True):
     segments: list[Segment]
     metadata: Metadata
     assets: list[Asset] = []
-    unread_pages: list[int] = []  # pages that show something, but have no usable text
+    unread_pages: list[int] = []  # pages that are damaged, or have text that only OCR could read
     format: int = DOCUMENT_FORMAT
     warnings: list[ParseWarning] = []
 

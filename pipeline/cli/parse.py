@@ -35,7 +35,7 @@ def _parse(options: Options) -> int:
             say(f"{parsed.error.code} {parsed.source}: {parsed.error.message}")
         elif parsed.document:
             if pages := parsed.document.unread_pages:
-                say(f"PAGES_UNREAD {parsed.source}: These pages have no usable text: {page_ranges(pages)}.")
+                say(f"PAGES_UNREAD {parsed.source}: These pages have unread text: {page_ranges(pages)}.")
             for warning in parsed.document.warnings:
                 say(f"{warning.code} {parsed.source}: {warning.message}")
             show(str(parsed.folder or "\n" * (found > 1) + to_markdown(parsed.document).rstrip("\n")))

@@ -99,7 +99,7 @@ def gather(worker: Worker, started_at: float) -> Report:
 
 
 def _pages_unread(document_id: str, source: str, pages: list[int]) -> ReportWarning:
-    message = f"Indexed without the pages that have no usable text: {page_ranges(pages)}."
+    message = f"Some or all of the text of these pages could not be read: {page_ranges(pages)}."
     return ReportWarning("PAGES_UNREAD", message, document_id, source, pages)
 
 

@@ -71,7 +71,7 @@ class CharacterRecovery:
         _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True, axis=0)
         # A page with no other text is left to OCR, which knows more letters than the standard fonts have.
         has_text = np.count_nonzero(content.unmapped | (content.codes >= 0xE000)) < _MOSTLY * content.letters
-        found = []
+        found: list[int] = []
         for first in firsts.tolist():
             index, font = doubtful[first], font_of[doubtful[first]]
             glyph = _Glyph(

@@ -60,7 +60,7 @@ def ink_boxes(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, glyphs: list
     """Return the box of what each glyph draws, which is empty if no font on this machine has it."""
     left, _, _, top = page.get_bbox()
     boxes: Floats = np.array([text.get_charbox(glyph) for glyph in glyphs]).reshape(-1, 4)[:, [0, 3, 2, 1]]
-    return np.nan_to_num(boxes * (1, -1, 1, -1) + (-left, top, -left, top), copy=False).astype(np.float64)
+    return np.asarray(np.nan_to_num(boxes * (1, -1, 1, -1) + (-left, top, -left, top)), np.float64)
 
 
 def printed_outline(page: pypdfium2.PdfPage, box: Rect, baseline: float, size: float) -> Outline | None:
