@@ -27,7 +27,11 @@ fi
 
 install ""
 docbeam=$venv/bin/docbeam
-[ $# -gt 0 ] || set -- "$home/samples"
+queries=("how are the results evaluated" "실험 결과와 평가 방법")
+if [ $# -eq 0 ]; then
+  set -- "$home/samples"
+  queries+=("전동 드릴 보증금") # in a table of the HWPX sample
+fi
 
 # Status 3 means that some documents failed; the rest can be searched all the same.
 status=0
@@ -40,7 +44,7 @@ for argument; do
   case $argument in --output=*) output=${argument#*=} ;; --dry-run) exit 0 ;; esac
   before=$argument
 done
-for query in "how are the results evaluated" "실험 결과와 평가 방법"; do
+for query in "${queries[@]}"; do
   printf '\n$ docbeam search "%s" -k 2\n' "$query"
   "$docbeam" search "$query" -k 2 -o "$output"
 done

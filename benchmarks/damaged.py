@@ -26,7 +26,9 @@ from docbeam.transforms.chunk import chunk_document
 from docbeam.transforms.parse import parse_document
 from docbeam.transforms.parse.paper_folder import write_paper_folder
 from tests.parse.docx_builder import zipped
+from tests.parse.hwp_builder import Hwp, Hwpx
 from tests.parse.rich_files import MARKDOWN, TEXT, rich_docx_members, rich_pdf
+from tests.parse.rich_office_files import HTML, rich_hangul_parts, rich_pptx_members, rich_xlsx_members
 
 Damage = Callable[[Random], bytes]
 
@@ -34,7 +36,10 @@ READ = "read"
 FITTING_CODES = {
     # A damaged number may claim two billion pages, or as many characters in a font.
     "pdf": {"PARSE_FAILED", "EMPTY_DOCUMENT", "OCR_REQUIRED", "LIMIT_EXCEEDED"},
-    "docx": {"PARSE_FAILED", "EMPTY_DOCUMENT"},
+    **{suffix: {"PARSE_FAILED", "EMPTY_DOCUMENT"} for suffix in ("docx", "hwpx", "pptx", "xlsx")},
+    # One flipped bit of the header claims a password.
+    "hwp": {"PARSE_FAILED", "EMPTY_DOCUMENT", "ENCRYPTED_DOCUMENT"},
+    "html": {"TEXT_DECODE_FAILED", "EMPTY_DOCUMENT"},
     "md": {"TEXT_DECODE_FAILED", "EMPTY_DOCUMENT"},
     "txt": {"TEXT_DECODE_FAILED", "EMPTY_DOCUMENT"},
 }
@@ -53,6 +58,8 @@ ODD_NUMBERS = [
     "9" * 38,
     "9" * 5000,
 ]
+BODY_PART = re.compile(r"/(?:document|section0|slide\d|sheet0)\.xml$")
+ODD_WORDS = [b"\0\0", b"\xff\xff", b"\xff\xff\xff\x7f", b"\0\xd8", b"\x0b\0", b"\xd0\xfd", b"\x85\0"]
 ODD_TEXTS = ["", " ", "\t", "-", "•", ".", "(", "1.", "²", "①", "\u0301", "\xad", "\x85", "\u2028", "\ufdd0"]
 ODD_TEXTS += [
     "Abstract",
@@ -147,9 +154,63 @@ def moved_text(content: bytes, dice: Random) -> bytes:
 
 
 def edited_part(members: dict[str, bytes], edit: Callable[[bytes, Random], bytes], dice: Random) -> bytes:
-    names = [name for name in members if name.endswith((".xml", ".rels")) or edit is broken_bytes]
-    name = dice.choice(["word/document.xml", dice.choice(names)])
+    names = [name for name in members if name.endswith((".xml", ".rels", ".hpf")) or edit is broken_bytes]
+    name = dice.choice(dice.choice([[name for name in names if BODY_PART.search(name)], names]))
     return zipped(members | {name: edit(members[name], dice)})
+
+
+def archive_damages(suffix: str, parts: dict[str, str | bytes]) -> dict[str, Damage]:
+    members = {name: part.encode() if isinstance(part, str) else part for name, part in parts.items()}
+    return {
+        f"bytes.{suffix}": lambda dice: broken_bytes(zipped(members), dice),
+        f"parts-missing.{suffix}": lambda dice: zipped(
+            dict(dice.sample([*members.items()], len(members) - 3))
+        ),
+        f"part-bytes.{suffix}": lambda dice: edited_part(members, broken_bytes, dice),
+        f"part-tree.{suffix}": lambda dice: edited_part(members, odd_tree, dice),
+    }
+
+
+def odd_records(stream: bytes, dice: Random) -> bytes:
+    """Still whole HWP records, with some lost, repeated, moved, retagged or given odd values."""
+    records, at = [], 0
+    while at < len(stream):
+        header = int.from_bytes(stream[at : at + 4], "little")
+        records.append(
+            [header & 0x3FF, header >> 10 & 0x3FF, stream[at + 4 : (at := at + 4 + (header >> 20))]]
+        )
+    for _ in range(dice.choice([1, 5, 40])):
+        record, other, way = dice.choice(records), dice.choice(records), dice.randrange(6)
+        if way == 0 and len(records) > 1:
+            records.remove(record)
+        elif way == 1:
+            records.insert(dice.randrange(len(records)), [*record])
+        elif way in (2, 3):
+            record[way - 2] = other[way - 2]
+        elif way == 4:
+            record[2] = broken_bytes(record[2], dice)[:0xFFE]
+        else:
+            at, odd = dice.randrange(len(record[2]) or 1) // 2 * 2, dice.choice(ODD_WORDS)
+            record[2] = record[2][:at] + odd + record[2][at + len(odd) :]
+    return b"".join(
+        (tag | level << 10 | len(data) << 20).to_bytes(4, "little") + data for tag, level, data in records
+    )
+
+
+def hwp_damages() -> dict[str, Damage]:
+    hwp = Hwp()
+    parts = rich_hangul_parts(hwp)
+    read_only = hwp.packed(parts | {"FileHeader": hwp.parts(flags=5)["FileHeader"]})
+
+    def edited(edit: Callable[[bytes, Random], bytes], names: list[str], dice: Random) -> bytes:
+        name = dice.choice(["BodyText/Section0", dice.choice(names)])
+        return hwp.packed(parts | {name: edit(parts[name], dice)})
+
+    return {
+        "bytes.hwp": lambda dice: broken_bytes(dice.choice([hwp.packed(parts), read_only]), dice),
+        "stream-bytes.hwp": lambda dice: edited(broken_bytes, [*parts], dice),
+        "records.hwp": lambda dice: edited(odd_records, ["DocInfo"], dice),
+    }
 
 
 def odd_tree(xml: bytes, dice: Random) -> bytes:
@@ -177,10 +238,6 @@ def odd_tree(xml: bytes, dice: Random) -> bytes:
 def damages(scratch: Path) -> dict[str, Damage]:
     """By the name that the damaged file gets."""
     pdf = rich_pdf(scratch / "whole.pdf")
-    members = {
-        name: content.encode() if isinstance(content, str) else content
-        for name, content in rich_docx_members().items()
-    }
     return {
         "bytes.pdf": lambda dice: broken_bytes(pdf, dice),
         "object-numbers.pdf": lambda dice: reindexed(
@@ -190,10 +247,16 @@ def damages(scratch: Path) -> dict[str, Damage]:
         "page-numbers.pdf": lambda dice: edited_pages(pdf, odd_numbers, dice),
         "page-strings.pdf": lambda dice: edited_pages(pdf, odd_strings, dice),
         "page-places.pdf": lambda dice: edited_pages(pdf, moved_text, dice),
-        "bytes.docx": lambda dice: broken_bytes(zipped(members), dice),
-        "parts-missing.docx": lambda dice: zipped(dict(dice.sample([*members.items()], len(members) - 3))),
-        "part-bytes.docx": lambda dice: edited_part(members, broken_bytes, dice),
-        "part-tree.docx": lambda dice: edited_part(members, odd_tree, dice),
+        **archive_damages("docx", rich_docx_members()),
+        **hwp_damages(),
+        **archive_damages("hwpx", rich_hangul_parts(Hwpx())),
+        **archive_damages("pptx", rich_pptx_members()),
+        **archive_damages("xlsx", rich_xlsx_members()),
+        "bytes.html": lambda dice: broken_bytes(HTML.encode(), dice),
+        "characters.html": lambda dice: odd_text(HTML, dice),
+        "numbers.html": lambda dice: some_replaced(
+            rb'(?<=")\d+', HTML.encode(), [each.encode() for each in ODD_NUMBERS], dice
+        ),
         "bytes.md": lambda dice: broken_bytes(MARKDOWN.encode(), dice),
         "characters.md": lambda dice: odd_text(MARKDOWN, dice),
         "bytes.txt": lambda dice: broken_bytes(TEXT.encode(), dice),

@@ -16,8 +16,10 @@ import sys
 import tempfile
 import time
 import zipfile
+import zlib
 from collections.abc import Callable
 from fnmatch import fnmatch
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,8 +34,14 @@ from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.markdown import to_markdown
 from tests.parse import docx_builder as word
-from tests.parse.large_files import LARGE_FILES, docx, text
+from tests.parse import large_files
+from tests.parse import office_builder as office
+from tests.parse.compound_builder import compound_file
+from tests.parse.hwp_builder import Hwp, Hwpx, deflated
+from tests.parse.large_files import docx, text
+from tests.parse.large_office_files import LARGE_OFFICE_FILES, written
 
+LARGE_FILES = large_files.LARGE_FILES | LARGE_OFFICE_FILES
 CAP_BYTES, CAP_SECONDS = 3072 * MEGABYTE, 60  # for each process
 WORST_GROWTH = 8  # linear is 4, and quadratic is 16
 NOISE_SECONDS, NOISE_MB = 0.05, 10
@@ -58,14 +66,35 @@ def blank_pages(path: Path, count: int) -> None:
     document.save(path)
 
 
-def packed_zeros(path: Path, megabytes: int) -> None:
-    path.write_bytes(word.docx(word.paragraph("Small.")))
-    with (
-        zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("word/media/zeros.bmp", "w", force_zip64=True) as part,
-    ):
-        for _ in range(megabytes):
-            part.write(bytes(MEGABYTE))
+def with_zeros(data: bytes, name: str) -> Callable[[Path, int], None]:
+    """Writes the archive with one more member, of so many megabytes."""
+
+    def write(path: Path, megabytes: int) -> None:
+        path.write_bytes(data)
+        with (
+            zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            archive.open(name, "w", force_zip64=True) as part,
+        ):
+            for _ in range(megabytes):
+                part.write(bytes(MEGABYTE))
+
+    return write
+
+
+def hwp_bomb(megabytes: int) -> bytes:
+    packer = zlib.compressobj(wbits=-zlib.MAX_WBITS)
+    piece = packer.compress(bytes(MEGABYTE)) + packer.flush(zlib.Z_FULL_FLUSH)
+    parts = Hwp().parts()
+    packed = {"DocInfo": deflated(parts["DocInfo"]), "BodyText/Section0": piece * megabytes + packer.flush()}
+    return compound_file(parts | packed)
+
+
+def nested_boxes(builder: Hwp | Hwpx, depth: int) -> bytes:
+    return builder.file(reduce(lambda inner, _: builder.box(inner), range(depth), "깊다"))
+
+
+def without(members: dict[str, Any], name: str) -> bytes:
+    return word.zipped({key: part for key, part in members.items() if key != name})
 
 
 def nested_tables(depth: int) -> str:
@@ -74,10 +103,15 @@ def nested_tables(depth: int) -> str:
 
 DEFAULT = Limits()
 EMPTY_PARAGRAPHS = docx(lambda count: "<w:p/>" * count)
+LONG_STRING = f"<t>{'a' * 30_000}</t>"
 TOO_MUCH = {
     "over-size.pdf": TooMuch(hollow, DEFAULT.file_mb * MEGABYTE + 1, "limits.file_mb"),
     "over-pages.pdf": TooMuch(blank_pages, DEFAULT.pages + 1, "limits.pages"),
-    "over-unpacked.docx": TooMuch(packed_zeros, DEFAULT.unpacked_mb + 1, "limits.unpacked_mb"),
+    "over-unpacked.docx": TooMuch(
+        with_zeros(word.docx(word.paragraph("Small.")), "word/media/zeros.bmp"),
+        DEFAULT.unpacked_mb + 1,
+        "limits.unpacked_mb",
+    ),
     "over-characters.txt": TooMuch(
         text(lambda count: "a" * count), DEFAULT.characters + 1, "limits.characters"
     ),
@@ -96,6 +130,36 @@ TOO_MUCH = {
     ),
     "over-memory.docx": TooMuch(
         EMPTY_PARAGRAPHS, 9_000_000, "limits.parse_memory_mb", "limits.parse_memory_mb=500"
+    ),
+    "over-unpacked.hwp": TooMuch(written(hwp_bomb), 200, "limits.unpacked_mb", "limits.unpacked_mb=100"),
+    "over-packing.hwp": TooMuch(written(hwp_bomb), 5000, "bomb"),
+    "over-nesting.hwp": TooMuch(written(partial(nested_boxes, Hwp())), 60, "128 levels"),
+    "over-nesting.hwpx": TooMuch(written(partial(nested_boxes, Hwpx())), 1000, "256 levels"),
+    **{
+        f"over-packing.{suffix}": TooMuch(with_zeros(without(members, name), name), 1000, "bomb")
+        for suffix, members, name in (
+            ("hwpx", Hwpx().parts(), "Contents/section0.xml"),
+            ("pptx", office.pptx_members(""), "ppt/slide0.xml"),
+            ("xlsx", office.xlsx_members({"Data": ""}), "xl/sheet0.xml"),
+        )
+    },
+    "over-pages.pptx": TooMuch(
+        written(lambda count: office.pptx(*[""] * count)), DEFAULT.pages + 1, "limits.pages"
+    ),
+    "over-characters.xlsx": TooMuch(
+        written(
+            lambda count: office.xlsx(
+                office.sheet(*[['<c t="s"><v>0</v></c>']] * count), strings=[LONG_STRING]
+            )
+        ),
+        100_000,
+        "limits.characters",
+    ),
+    "over-nesting.html": TooMuch(text(lambda count: "<ul><li>" * count), 100_000, "500 levels"),
+    "over-styles.html": TooMuch(
+        text(lambda count: f"<style>{'b{display:none}' * count}</style>{'<p>a' * count}"),
+        100_000,
+        "style rules",
     ),
     "over-machine-memory.docx": TooMuch(EMPTY_PARAGRAPHS, 30_000_000, "memory"),
 }
@@ -172,7 +236,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         faults = [name for name in TOO_MUCH if is_chosen(name) and not is_refused(Path(scratch, name))]
-        for name in ("pages.pdf", "korean-pages.pdf", "tables.docx", "sections.md"):  # loads the libraries
+        one_of_each = {name.rpartition(".")[2]: name for name in reversed(LARGE_FILES)}
+        for name in ("korean-pages.pdf", *one_of_each.values()):  # loads the libraries
             LARGE_FILES[name][1](Path(scratch, name), 1)
             cost(Path(scratch, name))
         for name, (count, _) in LARGE_FILES.items():

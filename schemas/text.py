@@ -13,6 +13,8 @@ _HEAP = re.compile(r"(?<![^\w\s])[^\w\s]{200,}")  # combining marks are neither 
 
 def canonical(text: str) -> str:
     """NFC with LF line ends, and without the NULs and lone surrogates that databases reject."""
+    if text.isprintable() and unicodedata.is_normalized("NFC", text):  # as most cells and lines are
+        return text
     text = _LINE_END.sub("\n", text.replace("\0", ""))
     if _SURROGATE.search(text):
         # PDFs give astral characters as two halves; the round trip joins those and replaces the rest.

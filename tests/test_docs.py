@@ -94,8 +94,8 @@ def test_the_search_example_runs(project):
 def test_the_python_examples_run(tmp_path):
     shutil.copytree(HOME / "samples", tmp_path / "samples")
     calls, pipeline = (run(["-c", code], tmp_path) for code in examples(HOME / "docs/python.md", "python"))
-    assert calls.startswith("5 [] 0\n['Abstract'")
-    assert pipeline.count("indexed") == 5
+    assert calls.startswith("6 [] 0\n['Abstract'")
+    assert pipeline.count("indexed") == 6
 
 
 def test_an_ingest_from_python_prints_nothing(project):

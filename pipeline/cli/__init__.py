@@ -27,7 +27,7 @@ class _ShowVersion(argparse.Action):
 def every_command() -> Commands:
     parser = argparse.ArgumentParser(
         prog="docbeam",
-        description="Turn PDF, DOCX, TXT and Markdown files into a search index, and search it.",
+        description="Turn PDF, HWP, Office, HTML and text files into a search index, and search it.",
         epilog="Exit status: 0 done, 1 could not finish, 2 wrong usage, 3 some documents failed.",
         allow_abbrev=False,
     )

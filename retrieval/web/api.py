@@ -112,7 +112,7 @@ class Api:
 
     @_route("POST", "/documents", 202)
     def upload(self, request: Received) -> JobStatus:
-        """Upload a PDF, DOCX, TXT or Markdown file. With the id of a document, it replaces that one."""
+        """Upload a file of any format that is read. With the id of a document, it replaces that one."""
         return public.job_status(self._intake.upload(*request), self._output)
 
     @_route("GET", "/documents")

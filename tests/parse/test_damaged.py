@@ -17,7 +17,9 @@ def test_seeded_damage_of_every_kind(tmp_path):
     for name, damage in damages(tmp_path).items():
         results = dict(trials(tmp_path / name, damage, range(12), ParseSettings()))
         assert {seed: result for seed, result in results.items() if not is_fitting(name, result)} == {}, name
-        assert READ in results.values() or name == "bytes.docx"
+        assert READ in results.values() or (
+            name.startswith(("bytes.", "parts-missing.")) and name.endswith("x")
+        )
 
 
 def edited(folder, old, new, count=1):

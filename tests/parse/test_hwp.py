@@ -138,11 +138,12 @@ def test_typed_markers_and_title_tables(b, read):
         PROSE,
         b.grid(["붙임 1", "항구별 조수 기록"]),
         *("제1조(목적) 이 규정은 조수를 다룬다.", PROSE),
+        *("[서식 2]", b.p("입항 신청서", shape="centred", font="large"), PROSE),
     )
     assert document.metadata.title_ko == "2026년 항만 운영 계획"
     assert outline(document)[1:] == [
         *[(1, "Ⅰ 개요"), (2, "1. 배경"), (3, "□ 현황"), (3, "□ 과제"), (2, "2. 기간"), (2, "3. 서류")],
-        *[(1, "Ⅱ 계획"), (1, "붙임 1 항구별 조수 기록"), (2, "제1조(목적)")],
+        *[(1, "Ⅱ 계획"), (1, "붙임 1 항구별 조수 기록"), (2, "제1조(목적)"), (1, "[서식 2] 입항 신청서")],
     ]
     assert "2. 기간 : 6개월" in document.text and "제1조(목적) 이 규정은" in document.text
 
@@ -166,6 +167,13 @@ def test_the_bytes_decide_between_the_two_formats(b, tmp_path):
 @pytest.mark.parametrize("flags", [0, 4, 5], ids=["not compressed", "read-only", "both"])
 def test_ways_of_storing_hwp(tmp_path, flags):
     assert parse_bytes(tmp_path, Hwp().file(PROSE * 40, flags=flags), "a.hwp").text == (PROSE * 40).strip()
+
+
+def test_a_file_that_tracks_changes_keeps_its_text_beside_a_blank_body(tmp_path):
+    b = Hwp()
+    tracked = stream(b.blocks(b.p("남는 ", Run("지운 ", deleted=True), "글")))
+    data = compound_file(b.parts("", flags=1 << 14) | {"ViewText/Section0": tracked})
+    assert parse_bytes(tmp_path, data, "a.hwp").text == "남는 글"
 
 
 def without(builder, name):

@@ -24,8 +24,8 @@ def samples(tmp_path_factory):
 
 def test_ingest_shows_progress_a_summary_and_no_noise(samples):
     done = samples.ingested
-    assert (done.returncode, done.stdout.split(";")[0]) == (0, "5 indexed, 0 unchanged, 0 removed, 0 failed")
-    assert "5/5" in done.stderr
+    assert (done.returncode, done.stdout.split(";")[0]) == (0, "6 indexed, 0 unchanged, 0 removed, 0 failed")
+    assert "6/6" in done.stderr
     assert all(line.startswith(("Indexing", "Preparing")) for line in done.stderr.splitlines() if line)
 
 
@@ -36,6 +36,7 @@ def test_ingest_shows_progress_a_summary_and_no_noise(samples):
         ("measuring the coasting distance from a chalk line", "bicycle-tyres.pdf", 1),
         ("대출 연장", "도서관-이용-안내.txt", None),
         ("가스밸브는 언제 잠그나요", "공유-주방-규칙.docx", None),
+        ("전동 드릴 보증금", "공구-대여소-운영-계획.hwpx", None),
     ],
 )
 def test_search_finds_the_right_page(samples, query, name, page):

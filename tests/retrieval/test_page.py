@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.parse import office_builder as office
+from tests.parse.hwp_builder import Hwp, Hwpx
 from tests.retrieval.served import serving
 
 expect.set_options(timeout=45_000)
@@ -103,3 +105,25 @@ def test_dropped_files_are_indexed_and_failures_are_shown(browser, project):
         expect(page.locator("#totals")).to_have_text("1 document, 1 chunk")
         page.get_by_label("Failures only").uncheck()
         expect(rows).to_contain_text(["<i>메모.txt"])
+
+
+def test_office_files_are_uploaded_and_a_slide_is_shown_as_text(browser, project):
+    files = {
+        "deck.pptx": office.pptx(office.title("Harbour"), office.title("Walrus whiskers")),
+        "ports.xlsx": office.xlsx(office.sheet(["Busan", 88])),
+        "공고.hwp": Hwp().file("항만 공고"),
+        "계획.hwpx": Hwpx().file("운영 계획"),
+        "news.html": b"<p>Tide news",
+    }
+    with visit(browser, project) as page:
+        chosen = [
+            {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+            for name, data in files.items()
+        ]
+        expect(page.locator("#drop")).to_be_visible()
+        page.locator("#files").set_input_files(chosen)
+        expect(page.locator("#totals")).to_contain_text("5 documents")
+        page.goto(page.url.partition("#")[0] + "#search")
+        expect(submit(page, "walrus whiskers")).to_contain_text("slide 2")
+        expect(page.locator("#viewer mark")).to_have_text("Walrus whiskers")
+        expect(page.locator("#viewer .notice")).to_have_count(0)

@@ -1,11 +1,12 @@
 """Turns any format's draft into a `ParsedDocument`: one canonical text, with offsets into it."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from docbeam.schemas.document import Block, ParsedDocument, Segment, open_heading
+from docbeam.schemas.document import Block, Cell, ParsedDocument, Segment, open_heading
 from docbeam.schemas.tables import table_text
 from docbeam.schemas.text import canonical
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment, FrontMatter
@@ -38,14 +39,20 @@ def assemble(draft: Draft, name: str, assets_dir: Path | None) -> ParsedDocument
 def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
     """The draft with every string in its final form, and every table written out."""
 
+    gaps = cache(canonical)
+
+    def cleaned_cell(cell: Cell) -> Cell:
+        text = clean(cell.text)
+        return cell if text is cell.text else replace(cell, text=text)  # a sheet may have millions
+
     def cleaned_block(block: DraftBlock) -> DraftBlock:
         text, table = clean(block.text), block.table
         if table:
-            table = replace(table, cells=[replace(cell, text=clean(cell.text)) for cell in table.cells])
+            table = replace(table, cells=[cleaned_cell(cell) if cell.text else cell for cell in table.cells])
             text = text or table_text(table.cells)
         title = block.title or (text if block.kind == "heading" else None)
         title = title and " ".join(clean(title).split())
-        return replace(block, text=text, title=title, table=table, gap=canonical(block.gap))
+        return replace(block, text=text, title=title, table=table, gap=gaps(block.gap))
 
     front = draft.front and FrontMatter(
         [replace(part, lines=list(map(clean, part.lines))) for part in draft.front.byline],

@@ -88,9 +88,9 @@ _SIGNATURES = [
 ]
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _STREAMS = {
+    "HwpSummaryInformation": HWP,
     "DRMEncryptedTransform": drm("Microsoft's rights management"),
     "EncryptedPackage": ENCRYPTED_OFFICE,
-    "HwpSummaryInformation": HWP,
     "WordDocument": _DOC,
     "PowerPoint Document": _PPT,
     "Workbook": _XLS,
@@ -103,6 +103,7 @@ _MEMBERS = {
     "contents/header.xml": HWPX,
     "contents/content.hpf": HWPX,
     "contents/section": HWPX,
+    "bindata/": HWPX,
     "content.xml": _OPEN_DOCUMENT,
     "word/": DOCX,
     "_rels/.rels": DOCX,  # the main part may have any name

@@ -1,6 +1,6 @@
 import { call, picture } from "./api.js";
 import { button, byId, fill, make, plural, reporting, turns } from "./dom.js";
-import { hideViewer, view } from "./viewer.js";
+import { hideViewer, isSlide, view } from "./viewer.js";
 
 const form = byId("search-form");
 const nextTurn = turns();
@@ -67,7 +67,7 @@ function hitCard(hit, place, query) {
   const passage = Array.from(hit.section_content).slice(hit.start - hit.content_start, hit.end - hit.content_start);
   const facts = [
     hit.source,
-    hit.page_no && `page ${hit.page_no}`,
+    hit.page_no && `${isSlide(hit) ? "slide" : "page"} ${hit.page_no}`,
     (about.authors_ko ?? about.authors_en)?.slice(0, 3).join(", "),
     about.publication_year,
     hit.also_in.length && `also in ${plural(hit.also_in.length, "other document")}`,

@@ -10,8 +10,13 @@ export function hideViewer() {
   byId("viewer").hidden = true;
 }
 
+// A slide has a page number, but nothing draws it.
+export function isSlide(hit) {
+  return /\.pptx$/i.test(hit.source);
+}
+
 export function view(hit, pageNo = hit.page_no) {
-  return pageNo ? showPage(hit, pageNo) : showSection(hit, hit.chunk_index, 0);
+  return pageNo && !isSlide(hit) ? showPage(hit, pageNo) : showSection(hit, hit.chunk_index, 0);
 }
 
 export async function read(documentId, hit) {
@@ -70,7 +75,7 @@ async function showSection(hit, chunkIndex, step, notice) {
   const actions = [
     button("Previous", () => showSection(hit, section.chunk_index, -1), { disabled: !section.has_previous }),
     button("Next", () => showSection(hit, section.chunk_index, 1), { disabled: !section.has_next }),
-    hit.page_no && button("Page", () => view(hit)),
+    hit.page_no && !isSlide(hit) && button("Page", () => view(hit)),
   ];
   const text = withSpan(section.text, hit.start - section.start, hit.end - section.start);
   const warning = notice && make("p", { className: "notice" }, notice);

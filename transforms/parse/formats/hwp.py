@@ -6,7 +6,12 @@ from docbeam.transforms.parse import sniff
 from docbeam.transforms.parse.formats.base import ZIP_TYPES, Format
 
 _HWP_TYPES = ("application/x-hwp", "application/haansofthwp", "application/vnd.hancom.hwp", "application/hwp")
-_HWPX_TYPES = ("application/hwp+zip", "application/haansofthwpx", "application/vnd.hancom.hwpx")
+_HWPX_TYPES = (
+    "application/hwp+zip",
+    "application/haansofthwpx",
+    "application/vnd.hancom.hwpx",
+    "application/x-hwpx",
+)
 
 HWP = Format(
     name="hwp",

@@ -23,6 +23,10 @@ _HIDING_CLASSES = {
 }
 _ON_WIDE_SCREENS = re.compile(r"(?:d-)?(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table)")
 _MEDIA_RULE = re.compile(r"@media([^{};]{0,200})\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*\}")
+_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)")
+_RULE = re.compile(r"(?<![^{}])[^{}]*+\{([^{}]*+)\}")
+_SHOWING = re.compile(r"(?i)(?<![\w-])(?:display|visibility|white-space|text-indent|left|top)\s*:")
+_MOST_MATCHES = 500_000_000  # each selector is tried on each element, and so many take about ten seconds
 _OTHER_MEDIA = re.compile(r"(?i)print|speech|max-|prefers|<|\bnot\b")
 _FAR_OFF = re.compile(r"-\d{4,}px|-\d{3,}r?em")
 _ZERO = re.compile(r"0(?:px|pt|r?em|%)?")
@@ -56,15 +60,28 @@ def visible_tree(page: turbohtml.Document) -> Node | None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _CALLS_A_LEVEL * _DEEPEST + 1000))
     sheets = page.select("style")
     for sheet in sheets:
-        text = "" if _OTHER_MEDIA.search(sheet.attr("media") or "") else sheet.text
-        # The cascade skips media rules, so those that hold on a wide screen are made unconditional.
-        sheet.set_text(_MEDIA_RULE.sub(lambda rule: "" if _OTHER_MEDIA.search(rule[1]) else rule[2], text))
+        sheet.set_text("" if _OTHER_MEDIA.search(sheet.attr("media") or "") else _showing_rules(sheet.text))
+    selectors = sum(sheet.text.count("{") + sheet.text.count(",") for sheet in sheets)
+    if selectors and selectors * len(page.select("*")) > _MOST_MATCHES:
+        raise _too_many_styles()
     try:
         return _Reader(body, has_sheets=bool(sheets)).read(body, 0, shows_text=True)
     except (RecursionError, ValueError):  # how the cascade refuses selectors that would take too long
-        raise DocumentError(
-            ErrorCode.LIMIT_EXCEEDED, "The page's style sheets are too involved to apply. Print it to PDF."
-        ) from None
+        raise _too_many_styles() from None
+
+
+def _showing_rules(sheet: str) -> str:
+    """The rules that bear on what a wide screen shows. The cascade skips any that stay in a media rule."""
+    sheet = _MEDIA_RULE.sub(
+        lambda rule: "" if _OTHER_MEDIA.search(rule[1]) else rule[2], _COMMENT.sub("", sheet)
+    )
+    return _RULE.sub(lambda rule: rule[0] if _SHOWING.search(rule[1]) else "", sheet)
+
+
+def _too_many_styles() -> DocumentError:
+    return DocumentError(
+        ErrorCode.LIMIT_EXCEEDED, "The page has too many style rules for its size. Print it to PDF."
+    )
 
 
 class _Reader:

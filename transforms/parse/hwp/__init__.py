@@ -7,6 +7,7 @@ from docbeam.schemas.document import ParseWarning
 from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse.blocks.assets import assets_of
 from docbeam.transforms.parse.blocks.front import with_byline_if_paper
+from docbeam.transforms.parse.blocks.garbage import collection_paused
 from docbeam.transforms.parse.blocks.segments import split_at_headings
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 from docbeam.transforms.parse.errors import no_text
@@ -23,6 +24,7 @@ from docbeam.transforms.parse.wording import squash
 _OPENING_ITEMS = 20
 
 
+@collection_paused()
 def read_hangul(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
     """Either format, by the file's bytes: each is often saved under the other's suffix."""
     pictures_dir = assets_dir if settings.pictures else None

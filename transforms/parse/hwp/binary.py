@@ -2,11 +2,13 @@
 
 import io
 import re
+from codecs import utf_16_le_decode
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
-from struct import iter_unpack
+from struct import Struct, iter_unpack
 
 from docbeam.schemas.errors import DocumentError
 from docbeam.transforms.parse.blocks.numerals import spell
@@ -27,12 +29,14 @@ _BODY_TAGS |= {_COMPONENT, _TABLE, _OLE, _PICTURE, _EQUATION, _TEXT_ART, _FORM}
 _CONTROL_CHARACTER = re.compile(
     r"(?s)([\x01-\x03\x0b\x0c\x0e-\x12\x15-\x17]).{7}|[\x04-\x09\x13\x14].{7}|[\0-\x1f]"
 )
+_ANY_CONTROL = re.compile(r"[\0-\x1f]")
 _SHOWN = {"\t": "\t", "\n": "\n", "\x18": "-", "\x1e": " ", "\x1f": " "}
 _FORMATS = dict(enumerate(characters.NUMBER_FORMATS.values()))
+_PARAGRAPH_HEADER, _CELL = Struct("<8xHB"), Struct("<6x5H")
 _DELETION = 0x11
 _NUMBERED_CAPTIONS = (3, 4, 5)  # figures, tables and equations; the others count pages and notes
 _FORM_TEXT = re.compile(r"\b(?:Caption|Text):wstring:([0-9]{1,9}):")
-_PLAIN_FONT, _PLAIN_SHAPE = Font(), Shape()
+_PLAIN_FONT = Font()
 
 
 def decode_hwp(file: HwpFile) -> model.Document:
@@ -56,8 +60,9 @@ def decode_hwp(file: HwpFile) -> model.Document:
 class _Decoder:
     def __init__(self, file: HwpFile, lists: dict[int, list[bytes]]) -> None:
         self._file = file
-        self._fonts = dict(enumerate(map(_font, lists[_CHAR_SHAPE])))
-        self._shapes = dict(enumerate(map(_shape, lists[_PARA_SHAPE])))
+        fonts, shapes = lists[_CHAR_SHAPE], lists[_PARA_SHAPE]
+        self._font = cache(lambda number: _font(fonts[number]) if number < len(fonts) else _PLAIN_FONT)
+        self._shape = cache(lambda number: _shape(shapes[number]) if number < len(shapes) else Shape())
         self._styles = dict(enumerate(string_at(data, 0)[0] for data in lists[_STYLE]))
         self._streams = dict(enumerate(map(self._stream_name, lists[_BIN_DATA]), 1))
         self._charts: dict[str, str] = {}
@@ -90,32 +95,43 @@ class _Decoder:
                 controls.append(record)
             elif tag == _RANGES:
                 ranges += record[1]
-        shape, style = fields("<HB", header, 8)
+        shape, style = _PARAGRAPH_HEADER.unpack_from(header.ljust(_PARAGRAPH_HEADER.size, b"\0"))
         parts = self._parts(raw, fonts, ranges, controls) if raw or controls else []
-        return Paragraph(self._shapes.get(shape, _PLAIN_SHAPE), self._styles.get(style, ""), parts)
+        return Paragraph(self._shape(shape), self._styles.get(style, ""), parts)
 
     def _parts(self, raw: bytes, fonts: bytes, ranges: bytes, controls: list[Record]) -> list[Part]:
-        text = _code_units(raw).removesuffix("\r")
-        if len(fonts) == 8 and not (controls or ranges) and text.isprintable():
-            return [Text(text, self._fonts.get(fields("<I", fonts, 4)[0], _PLAIN_FONT))]
-        font_from = dict(iter_unpack("<II", fonts[: len(fonts) // 8 * 8]))
+        text = utf_16_le_decode(raw, "ignore", True)[0]
+        text = (text if 2 * len(text) == len(raw) else _code_units(raw)).removesuffix("\r")
+        is_only_text = not (controls or ranges or _ANY_CONTROL.search(text))
+        if is_only_text and len(fonts) == 8:
+            return [Text(text, self._font(int.from_bytes(fonts[4:], "little")))]
+        font_from: dict[int, Font] = {}
+        font = _PLAIN_FONT
+        for start, number in iter_unpack("<II", fonts[: len(fonts) // 8 * 8]):
+            if font != (font := self._font(number)):  # most runs differ only in their spacing
+                font_from[start] = font
+        if is_only_text:
+            starts = sorted({0, *font_from})
+            return [
+                Text(text[start:end], font_from.get(start, _PLAIN_FONT))
+                for start, end in pairwise([*starts, len(text)])
+            ]
+        parts: list[Part] = []
         specials = {match.start(): match for match in _CONTROL_CHARACTER.finditer(text)}
         deletions = _deletion_edges(ranges)
         cuts = sorted(
             {0, len(text), *font_from, *deletions, *specials, *(m.end() for m in specials.values())}
         )
-        parts: list[Part] = []
         waiting = iter(controls)
         font, deleted, read_up_to = _PLAIN_FONT, 0, 0
         for start, end in pairwise(cuts):
-            if start in font_from:
-                font = self._fonts.get(font_from[start], _PLAIN_FONT)
+            font = font_from.get(start, font)
             deleted += deletions.get(start, 0)
             part: Part | None = None
             if special := specials.get(start):
                 read_up_to = special.end()
                 if not special[1]:
-                    part = Text(_SHOWN.get(text[start], ""), font)
+                    part = Text(_SHOWN[text[start]], font) if text[start] in _SHOWN else None
                 elif control := next(waiting, None):
                     part = self._control(control, font)
             elif start >= read_up_to:
@@ -169,8 +185,8 @@ class _Decoder:
         cells: list[model.TableCell] = []
         for tag, data, children in records:
             if tag == _LIST:
-                flags, column, row, columns, rows = fields("<5H", data, 6)
-                cells.append(model.TableCell([], row, column, rows, columns, bool(flags & 4)))
+                flags, column, row, columns, rows = _CELL.unpack_from(data.ljust(_CELL.size, b"\0"))
+                cells.append(model.TableCell([], row, column, rows or 1, columns or 1, bool(flags & 4)))
             elif tag == _PARAGRAPH and cells:
                 cells[-1].paragraphs.append(self._paragraph(data, children))
         return model.Grid(cells)
@@ -204,9 +220,6 @@ class _Decoder:
 
 def _code_units(raw: bytes) -> str:
     """One character for each UTF-16 unit, since that is what positions count."""
-    text = raw.decode("utf-16-le", "ignore")
-    if 2 * len(text) == len(raw):
-        return text
     return "".join(chr(unit) for (unit,) in iter_unpack("<H", raw[: len(raw) // 2 * 2]))
 
 

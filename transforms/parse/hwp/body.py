@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from docbeam.schemas.document import Cell
 from docbeam.schemas.settings import Limits
@@ -20,6 +21,8 @@ from docbeam.transforms.parse.hwp.numbering import Numbering
 
 _HEADING_STYLE = re.compile(r"(?i)(?:개요|제목|outline|heading) ?([1-9])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Every character that the canonical text writes in another way, and a few more.
+_REWRITTEN = re.compile("[\xad²³¹⁰-⁾☑\ud800-\uf8ff\ufdd0\U000f0000-\U000fffff]")
 _WIDEST_BANNER = 3
 _LONGEST_BANNER = 100
 _LONGEST_NUMBER = 8  # characters in the first cell of a banner, such as `Ⅱ` or `붙임 1`
@@ -55,15 +58,29 @@ class Body:
         return items
 
     def _all(self, paragraphs: Iterable[Paragraph]) -> list[BlockItem]:
-        return [item for paragraph in paragraphs for item in self._paragraph(paragraph)]
+        items = []
+        for paragraph in paragraphs:
+            items += self._paragraph(paragraph)
+        return items
 
     def _paragraph(self, paragraph: Paragraph) -> list[BlockItem]:
         """Its block, with those of whatever is anchored in it."""
+        parts, shape = paragraph.parts, paragraph.shape
+        if shape.head == "none" and len(parts) <= 1:  # as nearly all are, so worth a short way
+            if not parts:
+                return []
+            if isinstance(only := parts[0], Text) and _is_plain(only):
+                words = only.text.strip()
+                self._budget.spend(len(words))
+                block = DraftBlock("paragraph", words)
+                return (
+                    [Item(block, only.font, shape.centred, _styled_level(paragraph.style))] if words else []
+                )
         texts: list[Text] = []
         anchored: list[model.Anchored] = []
         items: list[BlockItem] = []
         has_text = False
-        for part in paragraph.parts:
+        for part in parts:
             if isinstance(part, Text):
                 texts.append(part)
                 has_text = has_text or bool(part.text.strip())
@@ -80,7 +97,6 @@ class Body:
             else:
                 lines = flattened(self._all(part.paragraphs))[0].splitlines()
                 self.margin_lines |= dict.fromkeys(line for line in lines if any(map(str.isalpha, line)))
-        shape = paragraph.shape
         label = "" if shape.head == "none" else self._numbering.next_label(shape)
         if has_text:
             text = self._text(texts, label)
@@ -88,12 +104,17 @@ class Body:
             font = (
                 texts[0].font if len(texts) == 1 else max(texts, key=lambda each: len(each.text.strip())).font
             )
-            items.append(Item(block, font, shape.centred, _outline_level(paragraph)))
+            level = shape.depth + 1 if shape.head == "outline" else _styled_level(paragraph.style)
+            items.append(Item(block, font, shape.centred, level))
         for part in anchored:
             items += self._anchored(part)
         return items
 
     def _text(self, texts: list[Text], label: str) -> str:
+        if not (label or any(each.font.raised or each.font.struck for each in texts)):
+            text = "".join([each.text for each in texts])
+            if not _REWRITTEN.search(text):
+                return self._budget.take(text.strip())
         text = joined([Run(each.text, each.font.raised, each.font.struck) for each in texts]).strip()
         if label:
             text = f"{label} {text}"
@@ -134,27 +155,52 @@ class Body:
         return [BlockItem(block, type="figure" if content.picture else "chart", picture=content.picture)]
 
     def _table(self, cells: list[model.TableCell]) -> list[BlockItem]:
-        contents = [self._all(cell.paragraphs) for cell in cells]
-        written = [(cell, items) for cell, items in zip(cells, contents, strict=True) if _has_text(items)]
-        if _is_frame(written):
-            return _framed(contents)
-        grid, figures = [], []
-        for cell, items in zip(cells, contents, strict=True):
-            text, found = flattened(items)
-            figures += found
-            grid.append(Cell(text, cell.row, cell.column, max(cell.row_span, 1), max(cell.column_span, 1)))
-        return [table_item(grid, _header_end(cell for cell, _ in written)), *figures]
+        filled = [cell for cell in cells if _begins_with_text(cell.paragraphs)]
+        if len(filled) > max(_WIDEST_BANNER, len({cell.row for cell in filled})):  # so it is no frame
+            flat = [self._cell_text(cell.paragraphs) for cell in cells]
+        else:
+            contents = [self._all(cell.paragraphs) for cell in cells]
+            if _is_frame([pair for pair in zip(cells, contents, strict=True) if _has_text(pair[1])]):
+                return _framed(contents)
+            flat = list(map(flattened, contents))
+        grid = [
+            Cell(text, cell.row, cell.column, cell.row_span, cell.column_span)
+            for cell, (text, _) in zip(cells, flat, strict=True)
+        ]
+        header_end = _header_end(cell for cell, (text, _) in zip(cells, flat, strict=True) if text)
+        return [table_item(grid, header_end), *(figure for _, figures in flat for figure in figures)]
+
+    def _cell_text(self, paragraphs: list[Paragraph]) -> tuple[str, list[BlockItem]]:
+        """As `flattened` gives it, with a short way for the usual cell of one plain run."""
+        if len(paragraphs) == 1 and paragraphs[0].shape.head == "none":
+            match paragraphs[0].parts:
+                case []:
+                    return "", []
+                case [Text() as only] if _is_plain(only):
+                    self._budget.spend(len(only.text))
+                    return only.text.strip(), []
+        return flattened(self._all(paragraphs))
 
 
-def _outline_level(paragraph: Paragraph) -> int | None:
-    if paragraph.shape.head == "outline":
-        return paragraph.shape.depth + 1
-    named = _HEADING_STYLE.fullmatch(paragraph.style)
+def _begins_with_text(paragraphs: list[Paragraph]) -> bool:
+    parts = paragraphs[0].parts if paragraphs else None
+    return isinstance(first := parts and parts[0], Text) and bool(first.text.strip())
+
+
+def _is_plain(text: Text) -> bool:
+    return not (text.font.raised or text.font.struck or _REWRITTEN.search(text.text))
+
+
+@lru_cache(maxsize=256)
+def _styled_level(style: str) -> int | None:
+    named = _HEADING_STYLE.fullmatch(style)
     return int(named[1]) if named else None
 
 
 def _has_text(items: list[BlockItem]) -> bool:
-    return any(item.block.kind != "figure" for item in items)
+    return bool(items) and (
+        items[0].block.kind != "figure" or any(item.block.kind != "figure" for item in items)
+    )
 
 
 def _is_frame(written: list[tuple[model.TableCell, list[BlockItem]]]) -> bool:

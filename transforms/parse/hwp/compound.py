@@ -19,7 +19,7 @@ from docbeam.transforms.parse.office.archive import check_packing, unpacks_too_l
 # olefile checks little, so a damaged table of sectors ends in one of these.
 _OLE_FAULTS = (OSError, ValueError, IndexError, OverflowError, RecursionError, struct.error)
 _SIGNATURE = b"HWP Document File"
-_COMPRESSED, _PASSWORD, _READ_ONLY = 1, 2, 4
+_COMPRESSED, _PASSWORD, _READ_ONLY, _TRACKED = 1, 2, 4, 1 << 14
 _DRM = 1 << 4 | 1 << 8 | 1 << 10  # Hancom's own, by certificate, or both
 _KEY_RECORD = 260
 _PIECE = 16 * MEGABYTE
@@ -70,13 +70,14 @@ class HwpFile(CompoundFile):
 
     def read(self, name: str) -> bytes:
         data = self.raw(name)
-        if name.startswith("viewtext/"):
+        if name.startswith("viewtext/") and self._flags & _READ_ONLY:
             data = _deciphered(data)
         return self._inflated(data) if self.compressed.get(name, self._flags & _COMPRESSED) else data
 
     def sections(self) -> list[str]:
-        # A read-only document's BodyText only tells old programs that they cannot open it.
-        folder = "viewtext" if self._flags & _READ_ONLY else "bodytext"
+        # With ViewText in use, BodyText is only a stand-in for older programs, and may be blank.
+        is_tracked = self._flags & _TRACKED and "viewtext/section0" in self.names
+        folder = "viewtext" if self._flags & _READ_ONLY or is_tracked else "bodytext"
         found = (re.fullmatch(rf"{folder}/section([0-9]+)", name) for name in self.names)
         return [match[0] for match in sorted(filter(None, found), key=lambda match: int(match[1]))]
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from docbeam.transforms.parse.blocks.items import BlockItem
@@ -20,6 +21,9 @@ _TITLE_SIZE = 1.15  # times that of the body
 
 _ATTACHMENT = re.compile(
     r"[\[<【〔(]?\s*(?:붙\s?임|별\s?첨|첨\s?부|별\s?지|별\s?표|참\s?고|부\s?록|서\s?식)\s*(?:제\s?)?-?(\d{0,2})"
+)
+_MAY_BE_MARKED = re.compile(
+    r"(?i)[\d(\[<【〔□■▣❏-❒◈Ⅰ-Ⅻ제부붙별첨참서]|\w{1,4}[.\t]|chapter|part|section|a[pn]"
 )
 _SQUARE = re.compile(r"[□■▣❏❐❑❒◈]\s*(?=\S)")
 _CIRCLED = re.compile(r"[①-⑳]")
@@ -62,6 +66,7 @@ def with_headings(items: list[BlockItem]) -> list[BlockItem]:
     written = [item for item in items if item.block.kind != "figure" and not item.is_note]
     size = _body_size(written)
     _mark_title(written, size)
+    _name_attachments(written, size)
     marked = {
         at: _Marked(item, *found)
         for at, item in enumerate(written)
@@ -116,6 +121,16 @@ def _mark_title(items: list[BlockItem], size: int) -> None:
             line.block.text = ""
 
 
+def _name_attachments(items: list[BlockItem], size: int) -> None:
+    """Joins a bare label such as `[서식 2]` with the form's title under it."""
+    for label, title in pairwise(items):
+        if isinstance(title, Item) and title.centred and title.font.size > size and not title.block.role:
+            text = title.block.text
+            is_short = len(text) <= _LONGEST_PLAIN_HEADING and not _NO_HEADING.search(text)
+            if is_short and isinstance(label, Item) and _is_attachment_label(label.block.text):
+                label.block.text, label.banner, title.block.text = f"{label.block.text} {text}", True, ""
+
+
 def _is_attachment_label(text: str) -> bool:
     return bool(_ATTACHMENT.match(text)) and len(text) <= 16
 
@@ -123,8 +138,10 @@ def _is_attachment_label(text: str) -> bool:
 def _marker(item: Item, size: int) -> tuple[_Kind, int | None] | None:
     """The kind of heading that the paragraph would be, and its count in that kind."""
     text = item.block.text
+    if not (item.outline or _stands_out(item, size) or _MAY_BE_MARKED.match(text)):
+        return None
     tier = _BANNER_TIER if item.banner else _LAST_TIER
-    if item.outline and not _BULLET.match(text):  # outline styles are also used for bulleted text
+    if item.outline and not (_BULLET.match(text) or _CIRCLED.match(text)):  # such are used for lists too
         return _Kind(tier, "outline", item.outline), None
     if (found := _ATTACHMENT.match(text)) and (found[1] or item.banner or text[0] in "[<【〔"):
         is_label = not text[found.end() : found.end() + 1].isalpha() or text[found.end()] == "호"

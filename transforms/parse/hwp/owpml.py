@@ -13,11 +13,25 @@ from docbeam.transforms.parse.blocks.numerals import spell
 from docbeam.transforms.parse.hwp import characters, model
 from docbeam.transforms.parse.hwp.compound import needs_password
 from docbeam.transforms.parse.hwp.model import Font, Paragraph, Part, Shape, Text
-from docbeam.transforms.parse.office.archive import Archive, FileType, part_name
+from docbeam.transforms.parse.office.archive import Archive, FileType, parse_xml, part_name
 from docbeam.transforms.parse.office.graphics import chart_part_text
 from docbeam.transforms.parse.office.markup import Element, number
 
-HWPX_FILE = FileType("HWPX", "Hancom Office")
+# Where each line falls, and measures that say nothing of the text. They are two thirds of the XML.
+_LAYOUT = re.compile(
+    rb"<h(?:p:linesegarray>(?:<hp:lineseg [^<]*+)*+</hp:linesegarray>"
+    rb"|p:cellSz [^<]*+<hp:cellMargin [^<>]*+(?<=/)>"
+    rb"|h:fontRef [^<]*+(?:<hh:(?:ratio|spacing|relSz|offset) [^<]*+)*+(?<=/>)"
+    rb"|h:breakSetting [^<>]*+(?<=/)>|h:margin>(?:<hc:[^<]*+)*+</hh:margin>)"
+)
+_LIST_LAYOUT = re.compile(rb"<hp:subList [^<>/]*+>")
+
+
+def _parse_content(data: bytes) -> Element:
+    return parse_xml(_LIST_LAYOUT.sub(b"<hp:subList>", _LAYOUT.sub(b"", data)))
+
+
+HWPX_FILE = FileType("HWPX", "Hancom Office", parse_xml=_parse_content)
 
 _PACKAGE, _HEADER, _MANIFEST = "/contents/content.hpf", "/contents/header.xml", "/meta-inf/manifest.xml"
 _SECTION = re.compile(r"/contents/section([0-9]{1,9})\.xml")
@@ -69,8 +83,9 @@ class _Decoder:
 
     def _paragraph(self, element: Element) -> Paragraph:
         parts: list[Part] = []
-        for run in element.iterchildren("{*}run"):
-            self._read_run(run, self._font(run.get("charPrIDRef")), parts)
+        for run in element:
+            if len(run):
+                self._read_run(run, self._font(run.get("charPrIDRef")), parts)
         shape = self._shape(element.get("paraPrIDRef"))
         return Paragraph(shape, self._styles.get(element.get("styleIDRef"), ""), parts)
 
@@ -78,7 +93,10 @@ class _Decoder:
         for child in run:
             name = _name(child.tag)
             if name == "t":
-                self._read_text(child, font, parts)
+                if (text := child.text) and not self._in_deletion:
+                    parts.append(Text(text, font))
+                if len(child):
+                    self._read_tails(child, font, parts)
             elif name == "ctrl":
                 self._read_run(child, font, parts)
             elif name == "switch":  # its branches say the same for different versions
@@ -89,9 +107,7 @@ class _Decoder:
             elif not self._in_deletion and (part := self._control(name, child, font)):
                 parts.append(part)
 
-    def _read_text(self, element: Element, font: Font, parts: list[Part]) -> None:
-        if (text := element.text) and not self._in_deletion:
-            parts.append(Text(text, font))
+    def _read_tails(self, element: Element, font: Font, parts: list[Part]) -> None:
         for child in element:
             if (name := _name(child.tag)) in ("deleteBegin", "deleteEnd"):
                 self._in_deletion = name == "deleteBegin"
@@ -167,11 +183,14 @@ class _Decoder:
         cell = model.TableCell([], 0, 0, 1, 1, element.get("header") in _TRUE)
         for child in element:
             if (name := _name(child.tag)) == "subList":
-                cell.paragraphs += map(self._paragraph, child.iterchildren("{*}p"))
+                cell.paragraphs += map(self._paragraph, child)
             elif name == "cellAddr":
-                cell.row, cell.column = _integer(child, "rowAddr"), _integer(child, "colAddr")
+                cell.row, cell.column = _count(child.get("rowAddr")), _count(child.get("colAddr"))
             elif name == "cellSpan":
-                cell.row_span, cell.column_span = _integer(child, "rowSpan"), _integer(child, "colSpan")
+                cell.row_span, cell.column_span = (
+                    _count(child.get("rowSpan")) or 1,
+                    _count(child.get("colSpan")) or 1,
+                )
         return cell
 
     def _read_chart(self, part: str) -> str:
@@ -194,7 +213,12 @@ def _text(element: Element, name: str) -> str:
 
 
 def _integer(element: Element, attribute: str) -> int:
-    return number(element.get(attribute)) or 0
+    return _count(element.get(attribute))
+
+
+@lru_cache(maxsize=1024)
+def _count(text: str | None) -> int:
+    return max(number(text) or 0, 0)
 
 
 def _items(package: Element, archive: Archive) -> dict[str, str]:
@@ -238,7 +262,7 @@ def _shape(element: Element) -> Shape:
     if heading is None:
         return Shape(centred=centred)
     head: model.Head = next((head for head in model.HEADS if head == heading.get("type", "").lower()), "none")
-    return Shape(head, min(max(_integer(heading, "level"), 0), 9), _integer(heading, "idRef"), centred)
+    return Shape(head, min(_integer(heading, "level"), 9), _integer(heading, "idRef"), centred)
 
 
 def _number_levels(numbering: Element) -> list[model.NumberLevel]:

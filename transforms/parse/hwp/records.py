@@ -15,7 +15,7 @@ Record: TypeAlias = tuple[int, bytes, list["Record"]]
 _HEADER = struct.Struct("<I")
 _FIRST_TAG = 16
 _CIPHER_BLOCK = 16
-_LONG = 0xFFF  # in place of a size that follows the header
+_LONG = 0xFFF << 20  # in a header whose size follows it
 _DEEPEST = 128  # also what bounds the recursion of the reader
 
 
@@ -25,34 +25,38 @@ def read_records(stream: bytes, tags: Container[int]) -> list[Record]:
     open_lists = [roots]  # by level, where a record of that level goes
     left_out = _DEEPEST  # the level of the record that is being skipped
     at, end, header_at = 0, len(stream), _HEADER.unpack_from
+    last = end - _HEADER.size
     try:
-        while at + 4 <= end:
+        while at <= last:
             (header,) = header_at(stream, at)
-            tag, level, size = header & 0x3FF, header >> 10 & 0x3FF, header >> 20
-            if size == _LONG:
-                at += 4
-                (size,) = header_at(stream, at)
-            at += 4 + size
+            tag, level, start = header & 0x3FF, header >> 10 & 0x3FF, at + 4
+            if header < _LONG:
+                at = start + (header >> 20)
+            else:
+                start += 4
+                at = start + header_at(stream, at + 4)[0]
             if tag in tags and level <= left_out:
                 children: list[Record] = []
-                del open_lists[level + 1 :]
-                open_lists[-1].append((tag, stream[at - size : at], children))
-                open_lists.append(children)
+                open_lists[level + 1 :] = (children,)
+                open_lists[-2].append((tag, stream[start:at], children))
                 left_out = _DEEPEST
             elif tag < _FIRST_TAG and (header or end - at >= _CIPHER_BLOCK):  # the last may be padded
                 raise HWP_FILE.damaged()
             elif level <= left_out:
                 left_out = level
             elif level > _DEEPEST:
-                raise DocumentError(
-                    ErrorCode.LIMIT_EXCEEDED,
-                    f"The file nests more than {_DEEPEST} levels deep. Save it as PDF.",
-                )
+                raise _too_deep() if len(open_lists) > _DEEPEST else HWP_FILE.damaged()
     except struct.error:
         raise HWP_FILE.damaged() from None
     if at > end:
         raise HWP_FILE.damaged()
     return roots
+
+
+def _too_deep() -> DocumentError:
+    return DocumentError(
+        ErrorCode.LIMIT_EXCEEDED, f"The file nests more than {_DEEPEST} levels deep. Save it as PDF."
+    )
 
 
 def fields(layout: str, data: bytes, offset: int = 0) -> tuple[Any, ...]:

@@ -23,7 +23,7 @@ _PIECE = 2**16
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False)
 
 
-def _parse_xml(data: bytes) -> Element:
+def parse_xml(data: bytes) -> Element:
     return etree.fromstring(data, _PARSER)
 
 
@@ -33,7 +33,7 @@ class FileType(NamedTuple):
     name: str
     program: str  # the one that can repair such a file
     main_part: str = ""  # its usual name, for a file whose relationships are lost
-    parse_xml: Callable[[bytes], Element] = _parse_xml
+    parse_xml: Callable[[bytes], Element] = parse_xml
 
     def damaged(self) -> DocumentError:
         return DocumentError(
@@ -44,7 +44,7 @@ class FileType(NamedTuple):
     def xml(self, data: bytes) -> Element:
         """The root element. Strict OOXML gets the Transitional namespaces."""
         with self.xml_errors():
-            root = self.parse_xml(_STRICT.sub(_TRANSITIONAL, data))
+            root = self.parse_xml(_STRICT.sub(_TRANSITIONAL, data) if b"purl.oclc.org" in data else data)
         self.check_doctype(root)
         return root
 

@@ -12,6 +12,7 @@ from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse.blocks.assets import assets_of
 from docbeam.transforms.parse.blocks.budget import TextBudget
 from docbeam.transforms.parse.blocks.front import without_byline
+from docbeam.transforms.parse.blocks.garbage import collection_paused
 from docbeam.transforms.parse.blocks.items import BlockItem
 from docbeam.transforms.parse.blocks.segments import one_segment
 from docbeam.transforms.parse.draft import Draft, DraftBlock
@@ -31,6 +32,7 @@ _LONGEST_NAME = 100
 _MOST_NAMED = 20
 
 
+@collection_paused()
 def read_xlsx(path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None) -> Draft:
     with zipfile.ZipFile(path) as archive:
         package = Package(archive, limits, _EXCEL_FILE)
