@@ -25,6 +25,7 @@ setup(
     install_requires=[
         "alembic>=1.16,<2",
         "apache-beam>=2.79,<3",
+        "cloudpickle>=3",
         "cryptography>=42",
         "filelock>=3.18",
         "google-cloud-storage>=3,<4",

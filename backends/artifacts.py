@@ -6,6 +6,7 @@ winner's. The sweep that clears dead versions from the stores clears them here t
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,8 @@ CANONICAL, CHUNKS, METADATA = "canonical/documents", "chunks/documents", "metada
 RECORDS = "documents"
 OPTIONAL = ("upstage", "ocr", "repairs", "summaries", "doi", "descriptions")
 KNOWLEDGE = ("bundles", "entities", "triples", "kg", "expressions")
-FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS, *OPTIONAL, *KNOWLEDGE)
+ENRICHMENTS = "enrichments"  # for the results of any enricher that has no folder above
+FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS, *OPTIONAL, *KNOWLEDGE, ENRICHMENTS)
 
 _VERSIONED = re.compile(r"g(\d+)-t(\d+)\.")
 # Ids are users' text. Readers of Parquet datasets skip folders that begin with `.` or `_`.
@@ -52,6 +54,15 @@ def write_assets(workspace: Workspace, folder: str, made_in: Path) -> None:
         workspace.write(f"{folder}/{file.relative_to(made_in).as_posix()}", file)
 
 
+def read_asset(workspace: Workspace, chunk_set: ChunkSet, path: str) -> bytes | None:
+    claim = chunk_set.claim
+    folder = asset_folder(claim.ref.document_id, claim.content_hash, chunk_set.parse_fingerprint)
+    try:
+        return workspace.files.read(f"{workspace.output}/{folder}/{path}")
+    except FileNotFoundError:
+        return None
+
+
 def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkSet) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -65,14 +76,24 @@ def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkS
     workspace.write(f"{CANONICAL}/{name}.json", msgspec.json.encode(canonical))
     metadata = about | msgspec.structs.asdict(document.metadata) | {"extra": ref.extra}
     workspace.write_json(f"{METADATA}/{name}.json", metadata)
-    for folder, result in chunk_set.results.items():
-        content = about | {"fingerprint": result.fingerprint, folder: result.value}
-        workspace.write(f"{folder}/{name}.json", msgspec.json.encode(content))
+    for kind, result in chunk_set.results.items():
+        content = about | {"fingerprint": result.fingerprint, kind: result.value}
+        path = f"{kind}/{name}.json" if kind in FOLDERS else f"{ENRICHMENTS}/{name}.{kind}.json"
+        workspace.write(path, msgspec.json.encode(content))
     embedded = list(zip(chunk_set.chunks, chunk_set.vectors, strict=False))  # extra units follow the chunks
     parquet = pa.BufferOutputStream()
     table = chunk_table(generation, ref.document_id, ref.source, embedded)
     pq.write_table(table, parquet, use_dictionary=False, write_statistics=False)
     workspace.write(f"{CHUNKS}/{name}.parquet", parquet.getvalue().to_pybytes())
+
+
+def set_extra(workspace: Workspace, document_id: str, extra: dict[str, Any]) -> None:
+    """Put the user's new metadata into the document's metadata file of each generation."""
+    folder = f"{METADATA}/{folder_of(document_id)}"
+    for name in workspace.files.names(f"{workspace.output}/{folder}"):
+        with suppress(FileNotFoundError, msgspec.DecodeError):  # swept meanwhile, or not ours
+            content = msgspec.json.decode(workspace.files.read(f"{workspace.output}/{folder}/{name}"))
+            workspace.write_json(f"{folder}/{name}", content | {"extra": extra})
 
 
 def write_record(

@@ -15,8 +15,10 @@ class Interrupted(Exception):
 def stopping() -> Iterator[None]:
     """The flag is up while the caller waits for its threads, and down again for the next run."""
     _requested.set()
-    yield
-    _requested.clear()
+    try:
+        yield
+    finally:
+        _requested.clear()
 
 
 def check() -> None:

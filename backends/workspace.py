@@ -1,14 +1,15 @@
 """An output folder, opened: its settings, its catalog and its search stores."""
 
 import threading
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import msgspec
 
-from docbeam.backends.catalog import generations
-from docbeam.backends.catalog.database import Catalog, postgresql_engine, sqlite_engine
+from docbeam.backends.catalog import engines, generations
+from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.catalog.upgrade import stored_revision, upgrade
 from docbeam.backends.files import files_at, is_remote, locate
 from docbeam.backends.files.local import path_of
@@ -19,7 +20,7 @@ from docbeam.backends.stores import open_store
 from docbeam.backends.stores.base import SearchIndex, SearchStore
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation, ModelIdentity
-from docbeam.schemas.settings import Settings
+from docbeam.schemas.settings import IndexSpec, Settings
 from docbeam.schemas.sql import REVISION
 
 if TYPE_CHECKING:
@@ -36,12 +37,13 @@ class NoIndex(DocbeamError):
 
 
 class Workspace:
-    def __init__(self, output: str, settings: Settings) -> None:
+    def __init__(self, output: str, settings: Settings, choices: Choices | None = None) -> None:
         """Connects to no store yet. `Workspace.open` is the way in for all but a run's own workers."""
         load_secrets(settings.cluster.secrets)
         self.output = output
         self.settings = settings
-        self.opened_on: Generation | None = None  # the one whose settings stuck
+        self.choices = choices or Choices()  # what this command asked for
+        self.opened_on: Generation | None = None  # the one whose spec is in the settings
         self.files = files_at(output)
         self._stores: dict[str, SearchStore] = {}
         self._opening = threading.Lock()
@@ -49,12 +51,17 @@ class Workspace:
             "docbeam_kg" if settings.index == "docbeam" else f"docbeam_kg_{settings.index}"
         )
         if settings.catalog == "postgresql":
+            from docbeam.backends.postgres import set_search_path
+
             # Tables keep their names, so indexes that share a database get a schema each.
             self._schema = None if settings.index == "docbeam" else f"docbeam_{settings.index}"
-            self.catalog = Catalog(postgresql_engine(self._schema, self._graph_schema, settings.cores + 2))
+            self.catalog = Catalog(
+                engines.postgresql_engine(), set_search_path(self._schema, self._graph_schema)
+            )
         else:
             self._schema = None
-            self.catalog = Catalog(sqlite_engine(self._sqlite_file))
+            self.catalog = Catalog(engines.sqlite_engine(self._sqlite_file))
+        self._release_engine = weakref.finalize(self, engines.release, self.catalog.engine)
 
     @classmethod
     def open(
@@ -73,7 +80,7 @@ class Workspace:
             if must_exist:
                 raise _no_index(output)
             raise UsageError("A gs:// output needs --catalog postgresql and a server store.")
-        workspace = cls(output, settings)
+        workspace = cls(output, settings, choices)
         try:
             serving = generations.serving(workspace.catalog) if workspace.has_catalog() else None
             if serving:
@@ -91,6 +98,11 @@ class Workspace:
             return False
         revision = stored_revision(self.catalog, self._schema)
         if revision not in (None, REVISION):
+            if self.is_read_only and revision < REVISION:
+                raise DocbeamError(
+                    "An earlier release wrote this output, and it is read-only. "
+                    "Run `docbeam status` on it once with the right to write, which upgrades it."
+                )
             upgrade(self.catalog, self._schema, self._graph_schema)
         return revision is not None
 
@@ -107,7 +119,7 @@ class Workspace:
             raise _no_index(self.output)
         return generation
 
-    def server_stores(self, settings: Settings) -> dict[str, SearchStore]:
+    def server_stores(self, settings: IndexSpec) -> dict[str, SearchStore]:
         """The stores that attempts write to: all but the embedded index."""
         return {name: self._store(name, settings) for name in settings.stores if name != "local"}
 
@@ -134,7 +146,7 @@ class Workspace:
         for store in self._stores.values():
             store.close()
         self._stores.clear()
-        self.catalog.engine.dispose()
+        self._release_engine()
 
     def __enter__(self) -> Self:
         return self
@@ -143,13 +155,17 @@ class Workspace:
         self.close()
 
     @property
+    def is_read_only(self) -> bool:
+        return self.catalog.is_sqlite and engines.is_read_only(self._sqlite_file)
+
+    @property
     def _sqlite_file(self) -> Path:
         return path_of(self.output) / "orchestration.sqlite3"
 
-    def _store(self, name: str, settings: Settings) -> SearchStore:
+    def _store(self, name: str, spec: IndexSpec) -> SearchStore:
         with self._opening:
             if name not in self._stores:
-                self._stores[name] = open_store(name, settings, self.output)
+                self._stores[name] = open_store(name, self.settings.with_spec(spec), self.output)
             return self._stores[name]
 
 

@@ -18,11 +18,10 @@ from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import ingest
-from docbeam.pipeline.run import session
+from docbeam.pipeline.run import lifecycle
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.settings import Settings
-from docbeam.transforms.sources import plan
-from docbeam.transforms.sources.listing import resolve_sources
+from docbeam.transforms.sources.listing import Listing
 from tests.project import prose
 
 
@@ -52,12 +51,15 @@ def edit(work: Path) -> None:
 
 def plan_only(manifest: str, output: str) -> None:
     """An ingest up to the point where the first wave would start."""
-    request = Request(resolve_sources([], [manifest]))
+    request = Request(Listing().sources([], [manifest]))
     with (
         Workspace.open(output, must_exist=False) as workspace,
-        session.running(workspace, ingest.begin(workspace, request), {}) as worker,
+        lifecycle.running(workspace, ingest.begin(workspace, request, "driver"), {}) as worker,
     ):
-        pending = sum(len(plan.plan(worker, refs)) for refs in in_pages(request.refs(workspace, Counter())))
+        pending = sum(
+            len(worker.planner.plan(refs))
+            for refs in in_pages(request.refs(workspace, worker.listing, Counter()))
+        )
     assert pending == 1_000_000
 
 

@@ -23,17 +23,17 @@ from opensearchpy import helpers
 
 import docbeam
 from docbeam.backends import postgres
-from docbeam.backends.catalog import documents, jobs, vectors
+from docbeam.backends.catalog import claims, documents, vectors
 from docbeam.backends.profile import Choices
 from docbeam.backends.stores.opensearch import client, layout
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.evaluate import evaluate
-from docbeam.pipeline.run import session
+from docbeam.pipeline.run import lifecycle
 from docbeam.retrieval.evaluate.beir import LabelledSet
 from docbeam.schemas.jobs import ChunkSet
-from docbeam.transforms.commit import write
+from docbeam.transforms.commit import committer
+from docbeam.transforms.runtime import Runtime
 from docbeam.transforms.stages import CommitDocuments
-from docbeam.transforms.worker import Worker
 from tests import servers, steps
 
 STORES = ["local", "pgvector", "opensearch", "qdrant"]
@@ -94,40 +94,45 @@ def _copy_of(output: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _claimed(chunk_sets: list[ChunkSet], catalog: str, store: str) -> Iterator[tuple[Worker, list[ChunkSet]]]:
+def _claimed(
+    chunk_sets: list[ChunkSet], catalog: str, store: str
+) -> Iterator[tuple[Runtime, list[ChunkSet]]]:
     """An empty index, with the documents claimed and their vectors cached: all that precedes the stage."""
     choices = Choices(overrides={"catalog": catalog, "stores": store, "index": f"b{uuid.uuid4().hex[:8]}"})
     with (
         tempfile.TemporaryDirectory() as output,
         Workspace.open(output, choices, must_exist=False) as workspace,
     ):
-        generation = session.target_generation(workspace, rebuild=False)
+        generation = lifecycle.target_generation(workspace, rebuild=False)
         worker, claimed = steps.start_worker(workspace), []
         for each in chunk_sets:
             keys = [vectors.key(generation.model, text) for text in each.texts]
-            vectors.save(worker.catalog, dict(zip(keys, each.vectors, strict=True)))
+            vectors.save(workspace.catalog, dict(zip(keys, each.vectors, strict=True)))
             old = each.claim
-            claim, _ = jobs.claim(worker.catalog, worker.run, old.ref, old.content_hash, old.fingerprint)
+            version = claims.Version(old.ref, old.content_hash, old.fingerprint)
+            [(claim, _)] = claims.claim(workspace.catalog, worker.run, [version])
             claimed.append(replace(each, claim=claim))
         yield worker, claimed
         workspace.indexes(generation)[store].drop(generation)
 
 
-def _commit(worker: Worker, chunk_sets: list[ChunkSet]) -> None:
-    batch: list[ChunkSet] = []
+def _commit(worker: Runtime, chunk_sets: list[ChunkSet]) -> None:
+    limits, batch = CommitDocuments.batching, list[ChunkSet]()
     for each in chunk_sets:
         batch.append(each)
-        if sum(map(CommitDocuments.weigh, batch)) >= CommitDocuments.room or each is chunk_sets[-1]:
-            assert {outcome.status for outcome in write.commit_documents(worker, batch)} == {"indexed"}
+        if sum(map(limits.element_size, batch)) >= limits.max_size or each is chunk_sets[-1]:
+            assert {outcome.status for outcome in worker.committer.commit(batch)} == {"indexed"}
             batch = []
 
 
 @contextmanager
-def _bare_copy(worker: Worker, _: list[ChunkSet]) -> Iterator[Load]:
+def _bare_copy(worker: Runtime, _: list[ChunkSet]) -> Iterator[Load]:
     """The rows that the stage has just written, as ready-made binary COPY data, into the emptied tables."""
     generation = worker.run.generation
     tables = [*_CATALOG_TABLES, f'"{generation.name}"']
-    with postgres.connect(f"docbeam_{generation.settings.index}") as db:
+    with postgres.connect() as db:
+        db.autocommit = False
+        db.execute(f"SET search_path TO docbeam_{generation.settings.index}, public")
         dumps = {}
         for table in tables:
             with db.cursor().copy(f"COPY {table} TO STDOUT (FORMAT BINARY)") as copy:
@@ -145,7 +150,7 @@ def _bare_copy(worker: Worker, _: list[ChunkSet]) -> Iterator[Load]:
 
 
 @contextmanager
-def _bare_bulk(worker: Worker, chunk_sets: list[ChunkSet]) -> Iterator[Load]:
+def _bare_bulk(worker: Runtime, chunk_sets: list[ChunkSet]) -> Iterator[Load]:
     """The same documents, ready-made, through the client's bulk helper into an index made anew."""
     generation = worker.run.generation
     store = worker.workspace.server_stores(generation.settings)["opensearch"]
@@ -158,7 +163,7 @@ def _bare_bulk(worker: Worker, chunk_sets: list[ChunkSet]) -> Iterator[Load]:
             "_source": layout.source(unit, knn=False),
         }
         for each in chunk_sets
-        for unit in write.search_units(each)
+        for unit in committer.search_units(each)
     ]
     with client.connect(1) as opensearch:
         yield lambda: (helpers.bulk(opensearch, actions), opensearch.indices.refresh(index=generation.name))

@@ -1,6 +1,7 @@
 """The Flex Template's entry point. A template passes only --name=value, so this makes a command of that."""
 
 import argparse
+import os
 import sys
 
 from docbeam.pipeline.cli import main
@@ -18,9 +19,15 @@ for name in (
     "rebuild",
 ):
     parser.add_argument(f"--{name}", default="")
+parser.add_argument("--sdk_container_image", default=os.environ.get("DOCBEAM_IMAGE"))
 given, beam_arguments = parser.parse_known_args()
+if not given.sdk_container_image:
+    parser.error(
+        "Workers need this image. Build it with --build-arg IMAGE=NAME, or pass sdk_container_image."
+    )
+beam_arguments.append(f"--sdk_container_image={given.sdk_container_image}")
 
-command = ["ingest", "--detach", "--catalog=postgresql", f"--output={given.output}"]
+command = ["ingest", "--detach", "--catalog=postgresql", "--set=artifacts=assets", f"--output={given.output}"]
 command += [f"--{name}={value}" for name in ("manifest", "subscription") if (value := getattr(given, name))]
 command += [f"--{name}" for name in ("prune", "rebuild") if getattr(given, name) == "true"]
 command += [f"--store={store}" for store in given.store.split(",")]

@@ -12,13 +12,12 @@ from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
 from docbeam.pipeline import ingest as ingesting
 from docbeam.pipeline.launch import Call, launch
 from docbeam.pipeline.parsing import Parsed, parse_sources
-from docbeam.pipeline.run import session
+from docbeam.pipeline.run import lifecycle
 from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
-from docbeam.schemas.jobs import Run
+from docbeam.schemas.jobs import ROW, Run, Source
 from docbeam.schemas.settings import Stage
-from docbeam.transforms.sources.listing import resolve_sources
 
 Location = str | Path
 
@@ -68,7 +67,7 @@ def parse(
 ) -> Iterator[Parsed]:
     """As `docbeam parse`. Each result has a `document` and its `chunks`, or else an `error`."""
     folder = Path(to).absolute() if to else None
-    return parse_sources(resolve_sources(sources), Choices(profile, settings).over({}), folder)
+    return parse_sources(sources, Choices(profile, settings), folder)
 
 
 @contextmanager
@@ -77,11 +76,21 @@ def open_run(
     *,
     profile: Location | None = None,
     settings: Mapping[str, Any] | None = None,
+    steps: Mapping[str, object] | None = None,
+    prune: str | None = None,
+    yes: bool = False,
 ) -> Iterator[Run]:
-    """A run for the stages in a pipeline of your own. Leaving the block writes `FINAL_REPORT.json`."""
+    """Open a run for the stages in a pipeline of your own. Leaving the block writes `FINAL_REPORT.json`.
+
+    `steps` gives a version for each step of yours, by name. `prune` names a collection of rows, and removes
+    those that the pipeline did not give; `yes` confirms that this may be a large share.
+    """
     started_at = time.time()
-    with Workspace.open(output, Choices(profile, settings), must_exist=False) as workspace:
-        run = ingesting.begin(workspace, Request())
-        with session.running(workspace, run, {}) as worker:
+    request = Request(
+        [Source("manifest", f"{ROW}{prune}")] if prune else [], prune=bool(prune), confirmed=yes
+    )
+    with Workspace.open(output, Choices(profile, settings, steps), must_exist=False) as workspace:
+        run = ingesting.begin(workspace, request, "plain")
+        with lifecycle.running(workspace, run, {}) as runtime:
             yield run
-            ingesting.conclude(worker, Request(), started_at)
+            ingesting.conclude(runtime, request, started_at)

@@ -17,7 +17,7 @@ from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import Source
-from docbeam.transforms.sources.listing import resolve_sources
+from docbeam.transforms.sources.listing import Listing
 
 if TYPE_CHECKING:
     from docbeam.pipeline.runners.submit import Submitted
@@ -35,9 +35,9 @@ class Call(NamedTuple):
 
     @contextmanager
     def open(self) -> Iterator[tuple[Workspace, Request]]:
-        request = replace(self.request, sources=resolve_sources(self.locations, self.manifests))
         with Workspace.open(self.output, self.choices, must_exist=False) as workspace:
-            yield workspace, request
+            sources = Listing(workspace.settings, workspace.output).sources(self.locations, self.manifests)
+            yield workspace, replace(self.request, sources=sources)
 
 
 def launch(call: Call, progress: bool = False) -> "Report | Submitted | None":
@@ -86,6 +86,4 @@ def _rehearse(call: Call) -> None:
 
     sources = [Source("folder", str(location).rstrip("/")) for location in call.locations]
     sources += [Source("manifest", str(manifest)) for manifest in call.manifests]
-    rehearse(
-        call.choices.over({}), str(call.output), replace(call.request, sources=sources), call.beam_arguments
-    )
+    rehearse(call.choices, str(call.output), replace(call.request, sources=sources), call.beam_arguments)

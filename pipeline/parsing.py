@@ -6,17 +6,23 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docbeam.backends import interrupt
+from docbeam.backends.files.paths import real_path
+from docbeam.backends.profile import Choices
 from docbeam.schemas.document import Chunk, ParsedDocument
 from docbeam.schemas.errors import DocumentError
-from docbeam.schemas.jobs import DocumentRef, Source
-from docbeam.schemas.settings import Settings
+from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.text import file_name
 from docbeam.transforms.chunk import chunk_document
+from docbeam.transforms.failures import log_traceback
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.sources.listing import list_source
+from docbeam.transforms.parse import pages
+from docbeam.transforms.plugins import chosen_plugins
+from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.source_file import SourceFile
+from docbeam.transforms.steps import Steps
 
 _AHEAD = 8  # documents a core may be ahead of the one being given out
 
@@ -29,19 +35,32 @@ class Parsed(Struct):
     error: DocumentError | None = None
 
 
-def parse_sources(sources: Sequence[Source], settings: Settings, to: Path | None = None) -> Iterator[Parsed]:
+def parse_sources(
+    locations: Sequence[str | Path], choices: Choices, to: Path | None = None
+) -> Iterator[Parsed]:
     """In the order of the sources, and within each by name. `to` gets a paper folder for each."""
-    listings = (
-        sorted(list_source(source, None, Counter()), key=lambda ref: ref.source) for source in sources
-    )
-    refs = list({ref.source: ref for listing in listings for ref in listing}.values())
+    settings = choices.over({})
+    listing, steps = Listing(settings), Steps(settings, chosen_plugins(choices))
+    by_file: dict[str, DocumentRef] = {}
+    for source in listing.sources(locations):
+        firsts = {real_path(ref.source): ref for ref in reversed(list(listing.documents(source, Counter())))}
+        by_file |= {
+            path: firsts[path]
+            for path in sorted(firsts, key=lambda path: firsts[path].source)
+            if path not in by_file
+        }
+    return _parse_all(list(by_file.values()), steps, to)
+
+
+def _parse_all(refs: Sequence[DocumentRef], steps: Steps, to: Path | None) -> Iterator[Parsed]:
+    settings = steps.settings
     stems = Counter(_stem(ref).casefold() for ref in refs)
     coming: deque[Future[Parsed]] = deque()
     with ThreadPoolExecutor(settings.cores) as threads:
         try:
             for ref in refs:
                 name = _stem(ref) if stems[_stem(ref).casefold()] == 1 else document_id(ref.source, None)
-                coming.append(threads.submit(_parse, ref, settings, to and to / name))
+                coming.append(threads.submit(_parse, ref, steps, to and to / name))
                 if len(coming) > _AHEAD * settings.cores:
                     yield coming.popleft().result()
             while coming:
@@ -59,15 +78,19 @@ def _stem(ref: DocumentRef) -> str:
     return stem.strip(". ") or "document"
 
 
-def _parse(ref: DocumentRef, settings: Settings, folder: Path | None) -> Parsed:
+def _parse(ref: DocumentRef, steps: Steps, folder: Path | None) -> Parsed:
     try:
-        with SourceFile(ref, settings.limits) as file:
+        with SourceFile(ref, steps.settings.limits) as file:
             file.look()
-            document = file.local().parse(settings, folder)
+            document = pages.parse(steps.local_file(file), steps.settings, folder)
+        for enricher in steps.enrichers:
+            document = replace(document, metadata=enricher.function(document))
+        chunks = chunk_document(document, steps.chunker)
     except DocumentError as error:
+        log_traceback(ref.source, error)
         return Parsed(ref.source, error=error)
     if folder:
         from docbeam.transforms.parse.paper_folder import write_paper_folder
 
         write_paper_folder(document, folder)
-    return Parsed(ref.source, document, chunk_document(document, settings.chunk), folder)
+    return Parsed(ref.source, document, chunks, folder)

@@ -28,6 +28,7 @@ class PaperMetadata(Struct, frozen=True):
     summary: str | None
     toc_tree: str
     extra: dict[str, Any]
+    derived: dict[str, Any]  # by enricher plug-ins
 
 
 class RelatedImage(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """A parsed document and its chunks. Every offset counts code points of the canonical text."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -100,6 +100,7 @@ class Metadata(Struct):
     summary: str | None = None
     toc: list[TocEntry] = []
     origins: dict[str, str] = {}
+    derived: dict[str, Any] = {}  # what plug-ins added, beyond the fields above
 
 
 class ParseWarning(Struct, frozen=True):

@@ -21,14 +21,18 @@ class ErrorCode(StrEnum):
     SOURCE_UNREADABLE = "SOURCE_UNREADABLE"
     STORE_UNAVAILABLE = "STORE_UNAVAILABLE"
     MODEL_UNAVAILABLE = "MODEL_UNAVAILABLE"
+    PLUGIN_FAILED = "PLUGIN_FAILED"
+    INTERNAL_ERROR = "INTERNAL_ERROR"
 
     @property
     def retryable(self) -> bool:
         """Whether the same bytes under the same settings may succeed another time."""
-        return self in _RETRYABLE
+        return self in TRANSIENT or self in _BUGS
 
 
-_RETRYABLE = {
+# Code must be mended first, so it is the next run that tries again.
+_BUGS = {ErrorCode.PLUGIN_FAILED, ErrorCode.INTERNAL_ERROR}
+TRANSIENT = {
     ErrorCode.CHUNK_MISMATCH,
     ErrorCode.INTERRUPTED,
     ErrorCode.PARSER_KILLED,
@@ -50,6 +54,10 @@ class Unavailable(DocbeamError):
     """A server cannot be reached just now, so the same call may work later."""
 
 
+class ValueRefused(DocbeamError):
+    """The catalog will not hold a value, which is the fault of one document among those written."""
+
+
 class DocumentError(DocbeamError):
     """One document cannot be indexed. The message holds no document text, path or stack trace."""
 
@@ -60,6 +68,11 @@ class DocumentError(DocbeamError):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether a service is away, so that any other document would fail too."""
+        return isinstance(self.__cause__, Unavailable)
 
 
 def missing_extra(user: str, extra: str) -> UsageError:

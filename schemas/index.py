@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from docbeam.schemas.settings import Settings
+from docbeam.schemas.settings import IndexSpec
 
 GenerationState = Literal["building", "serving", "retired", "dropping"]
 # A unit is a chunk, the one parent of a document (title, keywords, summary), a search expression, or
@@ -29,14 +29,14 @@ class Generation(Struct, frozen=True):
     name: str  # of its index, collection or table in each store; unique across catalogs
     state: GenerationState
     model: ModelIdentity
-    settings: Settings
+    settings: IndexSpec
     created_at: float
 
     @property
     def alias(self) -> str:
         return f"{self.settings.index}-current"
 
-    def has_stores_of(self, settings: Settings) -> bool:
+    def has_stores_of(self, settings: IndexSpec) -> bool:
         return set(self.settings.stores) == set(settings.stores)
 
 

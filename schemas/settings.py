@@ -5,6 +5,7 @@ import os
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 
 Positive = Annotated[int, Meta(gt=0)]
 Seconds = Annotated[float, Meta(ge=0)]
@@ -15,6 +16,7 @@ VariableName = Annotated[str, Meta(pattern="^[A-Z_][A-Z0-9_]*$")]
 StoreName = Literal["local", "pgvector", "opensearch", "qdrant"]
 Stage = Literal["parse", "chunk", "embed"]
 
+SPEC_VERSION = 1  # raise it when an earlier release would misread a stored IndexSpec
 MEGABYTE = 2**20
 OPENAI_URL = "https://api.openai.com/v1"
 UPSTAGE_URL = "https://api.upstage.ai/v1"
@@ -25,23 +27,29 @@ OPENAI_DIMENSIONS = {
 }
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """One table of a profile."""
+class Section(Struct, frozen=True):
+    """One table of a profile. A stored key that no longer exists is ignored."""
+
+
+def check_encoding(name: str) -> None:
+    try:
+        codecs.lookup(name)
+        "a".encode(name)  # refuses codecs that are not for text, such as base64
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding; try utf-8 or cp949") from None
 
 
 class ParseSettings(Section, frozen=True):
     pdf_parser: Literal["pdfium", "pdfplumber", "upstage"] = "pdfium"
     encoding: str = "utf-8"
+    encodings: dict[str, str] = {}  # by glob; the first match counts
     pictures: bool = True
     ocr: bool = False
     ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*$")] = "kor+eng"
 
     def __post_init__(self) -> None:
-        try:
-            codecs.lookup(self.encoding)
-            "a".encode(self.encoding)  # refuses codecs that are not for text, such as base64
-        except LookupError:
-            raise ValueError(f"{self.encoding!r} is not a text encoding; try utf-8 or cp949") from None
+        for name in (self.encoding, *self.encodings.values()):
+            check_encoding(name)
 
 
 class Limits(Section, frozen=True):
@@ -192,6 +200,7 @@ class WatchSettings(Section, frozen=True):
 
 
 class ClusterSettings(Section, frozen=True):
+    text_in_messages: bool = False  # whoever may publish could then overwrite any document
     # References, never values: VARIABLE=projects/P/secrets/S/versions/V
     secrets: tuple[
         Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*=projects/[\w.:-]+/secrets/[\w-]+/versions/[\w-]+$")],
@@ -208,7 +217,9 @@ class RebuildSettings(Section, frozen=True):
     tolerance: Share = 0.02
 
 
-class Settings(Section, frozen=True):
+class IndexSpec(Section, frozen=True):
+    """What shapes an index and where it lies. Each generation stores its own, for later commands."""
+
     index: Annotated[str, Meta(pattern="^[a-z][a-z0-9_-]{0,29}$")] = "docbeam"
     catalog: Literal["sqlite", "postgresql"] = "sqlite"
     stores: Annotated[tuple[StoreName, ...], Meta(min_length=1)] = ("local",)
@@ -216,25 +227,20 @@ class Settings(Section, frozen=True):
         None  # None goes by the index
     )
     root: str | None = None
-    workers: Positive | None = None
+    artifacts: Literal["all", "assets"] = "all"
     parse: ParseSettings = ParseSettings()
     limits: Limits = Limits()
     chunk: ChunkSettings = ChunkSettings()
     embed: EmbedSettings = EmbedSettings()
-    search: SearchSettings = SearchSettings()
-    chat: ChatSettings = ChatSettings()
     enrich: EnrichSettings = EnrichSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     doi: DoiSettings = DoiSettings()
     upstage: UpstageSettings = UpstageSettings()
-    serve: ServeSettings = ServeSettings()
     pgvector: PgvectorSettings = PgvectorSettings()
     opensearch: OpenSearchSettings = OpenSearchSettings()
     qdrant: QdrantSettings = QdrantSettings()
-    jobs: JobSettings = JobSettings()
-    rebuild: RebuildSettings = RebuildSettings()
-    watch: WatchSettings = WatchSettings()
-    cluster: ClusterSettings = ClusterSettings()
+    # Names by slot, such as {"rewrite": "masks:mask"}. They are compared and shown, and never imported.
+    plugins: dict[str, str] = {}
 
     def __post_init__(self) -> None:
         if self.knowledge.enabled and self.knowledge.extractor == "chat" and not self.enrich.model:
@@ -242,30 +248,29 @@ class Settings(Section, frozen=True):
         if self.catalog == "postgresql" and self.index.partition("_")[0] == "kg":
             raise ValueError("on PostgreSQL the index name kg is kept for the schemas of knowledge graphs")
 
+
+class Settings(IndexSpec, frozen=True):
+    """An index's spec, and how this command runs."""
+
+    workers: Positive | None = None
+    search: SearchSettings = SearchSettings()
+    chat: ChatSettings = ChatSettings()
+    serve: ServeSettings = ServeSettings()
+    jobs: JobSettings = JobSettings()
+    rebuild: RebuildSettings = RebuildSettings()
+    watch: WatchSettings = WatchSettings()
+    cluster: ClusterSettings = ClusterSettings()
+
+    @property
+    def spec(self) -> IndexSpec:
+        return IndexSpec(**{name: getattr(self, name) for name in IndexSpec.__struct_fields__})
+
+    def with_spec(self, spec: IndexSpec) -> "Settings":
+        return replace(self, **asdict(spec))
+
     @property
     def cores(self) -> int:
         """How many things this process may compute at once."""
         if self.workers:
             return self.workers
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-# These describe the index itself, so they hold for later commands until they are given anew.
-STICKY = (
-    "index",
-    "catalog",
-    "graph_schema",
-    "stores",
-    "root",
-    "parse",
-    "limits",
-    "chunk",
-    "embed",
-    "enrich",
-    "knowledge",
-    "doi",
-    "upstage",
-    "pgvector",
-    "opensearch",
-    "qdrant",
-)

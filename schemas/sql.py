@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -15,10 +16,11 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    true,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "docbeam_version"
 
 metadata = MetaData()
@@ -41,12 +43,12 @@ def _keyed_by(parent: str) -> list[Any]:
     ]
 
 
-# One row. Commits and promotions lock it, which puts them in one order.
+# One row, which says which generation serves.
 catalog_state = Table(
     "catalog_state",
     metadata,
     Column("uid", Text, primary_key=True),
-    _required("revision", BigInteger),
+    _required("revision", BigInteger),  # only workers of release 0.1.0 that still run count here
     Column("serving", Integer),
     Column("previous", Integer),
 )
@@ -63,11 +65,51 @@ generations = Table(
     sqlite_autoincrement=True,
 )
 
+
+def _generation_key(**options: Any) -> Column[Any]:
+    return Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), **options)
+
+
+# A generation's revision is the sum of its rows. Each connection adds to its own, so none waits for another.
+revision_counts = Table(
+    "revision_counts",
+    metadata,
+    _generation_key(primary_key=True),
+    Column("slot", Integer, primary_key=True),
+    _required("changes", BigInteger),
+)
+
+# A random id for each transaction that changed a generation. A search store notes the last that it has seen,
+# so one that this table lacks shows that the catalog has gone back in time.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _generation_key(nullable=False),
+    _required("revision", BigInteger),
+    Index("checkpoints_by_revision", "generation", "revision"),
+)
+
+# What holds for a document in every generation: where it lies, and the user's own metadata.
+document_sources = Table(
+    "document_sources",
+    metadata,
+    Column("document_id", Text, primary_key=True),
+    _required("ref", JSON),
+    # The start of its path as spelled, and with links resolved. Bytes, since a name need not be text.
+    Column("path_key", LargeBinary, nullable=False, index=True),
+    Column("real_key", LargeBinary, nullable=False, index=True),
+    _required("extra", JSON),
+    Column("encoding", Text),
+    _required("removed", Boolean),
+    _required("first_seen", Double),
+)
+
 # One row a document: its latest attempt, and in the served_* columns its last commit.
 jobs = Table(
     "jobs",
     metadata,
-    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), primary_key=True),
+    _generation_key(primary_key=True),
     Column("document_id", Text, primary_key=True),
     _required("source", Text),
     Column("manifest", Text),
@@ -90,15 +132,17 @@ jobs = Table(
     Column("served_fingerprint", Text),
     Column("as_of", BigInteger),
     Column("revision", BigInteger),
+    Column("has_artifacts", Boolean, nullable=False, server_default=true()),
     Index("jobs_by_revision", "generation", "revision"),
+    Index("jobs_by_manifest", "manifest", postgresql_using="hash"),
 )
 
-# A row stands for a clean-up that is owed. Ids never repeat, and tokens are drawn from them.
+# A row stands for a pending clean-up. Ids never repeat, and tokens are drawn from them.
 attempts = Table(
     "attempts",
     metadata,
     Column("id", _Serial, primary_key=True),
-    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), nullable=False),
+    _generation_key(nullable=False),
     _required("document_id", Text),
     _required("run_id", Text),
     _required("worker", Text),
@@ -126,6 +170,8 @@ documents = Table(
     _required("assets", JSON),
     _required("segments", JSON),  # without their text, which is text[start:end]
     _required("text", Text),
+    Column("warnings", JSON(none_as_null=True)),
+    Column("rewrite", Text),  # the fingerprint of the plug-in that rewrote its text
 )
 
 document_metadata = Table(
@@ -145,7 +191,8 @@ document_metadata = Table(
     Column("summary", Text),
     _required("toc", JSON),
     _required("origins", JSON),
-    _required("extra", _Searchable),
+    _required("extra", _Searchable),  # a copy of the one in document_sources
+    Column("derived", _Searchable, nullable=False, server_default="{}"),
     Index("metadata_by_year", "publication_year"),
     # Hash indexes, since a B-tree refuses a long value.
     *(Index(f"metadata_by_{key}", key, postgresql_using="hash") for key in ("title_ko", "title_en", "doi")),
@@ -227,6 +274,7 @@ uploads = Table(
     _required("updated_at", Double),
 )
 
+# A name ends in a tab and the worker that counts it, so that workers do not wait for each other.
 run_counters = Table(
     "run_counters",
     metadata,
@@ -240,9 +288,10 @@ replies = Table(
     "replies",
     metadata,
     Column("key", Text, primary_key=True),
-    _required("document_id", Text),
+    Column("document_id", Text, nullable=False, index=True),
     Column("token", BigInteger),
     _required("reply", LargeBinary),
+    Column("rewrite", Text),  # the one that was in force
 )
 
 # On PostgreSQL the kg_ tables have a schema of their own, which is on the search path.
@@ -250,7 +299,7 @@ kg_graph_versions = Table(
     "kg_graph_versions",
     metadata,
     Column("id", _Serial, primary_key=True),
-    Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), nullable=False),
+    _generation_key(nullable=False),
     _required("document_id", Text),
     _required("version", Integer),
     _required("run_id", Text),

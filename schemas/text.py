@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from itertools import groupby
+from typing import Any
 from urllib.parse import unquote
 
 _LINE_END = re.compile("\r\n?")
@@ -22,6 +23,15 @@ def canonical(text: str) -> str:
     if unicodedata.is_normalized("NFC", text):
         return text
     return unicodedata.normalize("NFC", _HEAP.sub(_in_order, text))
+
+
+def canonical_values(value: Any) -> Any:
+    """Make every key and string in a JSON value canonical."""
+    if isinstance(value, dict):
+        return {canonical(key): canonical_values(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [canonical_values(item) for item in value]
+    return canonical(value) if isinstance(value, str) else value
 
 
 def _in_order(heap: re.Match[str]) -> str:

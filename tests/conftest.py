@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.project import Project
+from tests.retrieval.model_server import ModelServer
 from tests.tiny_model import build_tiny_model
 
 pytest_plugins = ["tests.server_fixtures"]
@@ -33,6 +34,19 @@ def tiny_model(tmp_path_factory):
 def other_model(tmp_path_factory):
     """Of the same dimension as `tiny_model`."""
     return build_tiny_model(tmp_path_factory.mktemp("models") / "other", seed=1)
+
+
+@pytest.fixture
+def models():
+    server = ModelServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def remote(tmp_path, models):
+    """A project whose vectors are bags of words, from the scripted server."""
+    return Project(tmp_path, f"words-{tmp_path.name}", {"embed.url": models.url, "embed.attempts": 1})
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from docbeam.schemas.errors import Unavailable
 
 class MemoryStore:
     def __init__(self):
-        self.units, self.aliases, self.down = {}, {}, False
+        self.units, self.aliases, self.checkpoints, self.down = {}, {}, {}, False
 
     def install(self, monkeypatch):
         """It then stands in for whichever server store the settings name."""
@@ -32,6 +32,12 @@ class MemoryStore:
 
     def count(self, generation):
         return len(self.units.get(generation.name, ()))
+
+    def checkpoint(self, generation):
+        return self.checkpoints.get(generation.name)
+
+    def set_checkpoint(self, generation, checkpoint_id):
+        self.checkpoints[generation.name] = checkpoint_id
 
     def alias_target(self, alias):
         return self.aliases.get(alias)

@@ -38,6 +38,14 @@ class Project:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def manifest(self, *rows, name="manifest.jsonl"):
+        path = self.folder / name
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
+
+    def hits(self, query):
+        return docbeam.search(query, output=self.output).hits
+
     def ingest(self, *sources, settings=None, **options):
         time.sleep(0.03)  # a file written within the last clock tick is read again to be sure
         if not sources and not {"only", "manifest"} & set(options):
@@ -100,3 +108,18 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def files_holding(folder, *needles):
+    """The files under a folder whose name or bytes hold any of these. Parquet is read through its reader."""
+    import pyarrow.parquet as pq
+
+    wanted = [each.encode() if isinstance(each, str) else each for each in needles]
+    found = []
+    for path in folder.rglob("*"):
+        content = os.fsencode(path.relative_to(folder)) + (path.read_bytes() if path.is_file() else b"")
+        if path.suffix == ".parquet":
+            content += repr(pq.read_table(path).to_pylist()).encode()
+        if any(each in content for each in wanted):
+            found.append(str(path.relative_to(folder)))
+    return sorted(found)

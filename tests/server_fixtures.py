@@ -55,6 +55,14 @@ def postgres(postgres_server, monkeypatch):
 
 
 @pytest.fixture
+def pgbouncer(postgres, monkeypatch):
+    """The fresh database again, which DOCBEAM_DSN now names through the pooler."""
+    for pooler in _running(servers.PgBouncer(postgres.server)):
+        monkeypatch.setenv("DOCBEAM_DSN", pooler.dsn(postgres.name))
+        yield pooler
+
+
+@pytest.fixture
 def opensearch(opensearch_server, monkeypatch):
     """The server with no index, which DOCBEAM_OPENSEARCH_URL names."""
     monkeypatch.setenv("DOCBEAM_OPENSEARCH_URL", opensearch_server.url)

@@ -1,34 +1,37 @@
 """The stages as plain calls, so that a test can stop an attempt at any step and interleave others."""
 
-from msgspec.structs import replace
-
 from docbeam.backends.catalog import runs
-from docbeam.pipeline.run import session
-from docbeam.schemas.jobs import DocumentRef, Outcome
-from docbeam.transforms import chunk, embed, enrich
-from docbeam.transforms.chunk import group
-from docbeam.transforms.identity import document_id
-from docbeam.transforms.parse import read
-from docbeam.transforms.worker import Worker
+from docbeam.pipeline.run import lifecycle
+from docbeam.schemas.jobs import Outcome
+from docbeam.transforms import chain
+from docbeam.transforms.runtime import Runtime
+from docbeam.transforms.sources.listing import Listing
 
 
-def start_worker(workspace, **flags):
-    run = session.new_run(workspace, workspace.serving(), **flags)
+def start_worker(workspace, mode="plain", force=None):
+    run = lifecycle.new_run(workspace, workspace.serving(), mode, force)
     runs.start(workspace.catalog, run.id, {})
-    return Worker(run, workspace)
+    return Runtime(run, workspace)
 
 
 def ref_to(path):
-    return DocumentRef(document_id(str(path), None), str(path))
+    return Listing().ref(str(path))
+
+
+def prepare_all(worker, paths):
+    """Claim, parse, chunk and embed. Gives the chunk sets to commit, or the outcomes that came instead."""
+    prepared = []
+    for whole in chain.read_documents(worker, [ref_to(path) for path in paths]):
+        if isinstance(whole, Outcome):
+            prepared.append(whole)
+            continue
+        parts = chain.chunk_segments(worker, list(chain.split_documents(worker, [whole])))
+        prepared += chain.embed_chunks(
+            worker, chain.enrich_documents(worker, chain.group_chunks(worker, [parts]))
+        )
+    return prepared
 
 
 def prepare(worker, path):
-    """Claim, parse, chunk and embed. Gives the chunk set to commit, or the outcome that came instead."""
-    whole = read.read_document(worker, ref_to(path))
-    if isinstance(whole, Outcome):
-        return whole
-    parts = read.split_document(worker, whole)
-    settings = worker.run.settings.chunk
-    chunked = [replace(part, chunks=chunk.chunk_segment(part.segment, settings)) for part in parts]
-    [chunk_set] = embed.embed_documents(worker, [enrich.enrich(group.assemble_chunk_set(chunked, settings))])
-    return chunk_set
+    [prepared] = prepare_all(worker, [path])
+    return prepared

@@ -4,8 +4,10 @@ import json
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -47,6 +49,26 @@ def test_the_readmes_commands_run(tmp_path):
     assert len(printed) >= 4 and all(printed)
 
 
+def write_plugin_example(folder):
+    page = HOME / "docs/plugins.md"
+    (folder / "mine.py").write_text(examples(page, "python")[0])
+    (folder / "plugins.toml").write_text(examples(page, "toml")[0])
+
+
+def test_the_plugin_examples_run(project):
+    write_plugin_example(project.folder)
+    project.write("a.log", "login by 900101-1234567")
+    project.ingest(profile=project.folder / "plugins.toml")
+    assert project.served() == {"a.log": "# Server log\n\n- login by [resident number]"}
+
+    with closing(sqlite3.connect(project.folder / "helpdesk.db")) as database:
+        database.executescript("CREATE TABLE tickets AS SELECT 7 AS id, 'No toner.' AS body, 'it' AS team")
+    project.output = project.folder / "tickets-out"
+    project.ingest(manifest=project.manifest())  # so that the index has the tests' small model
+    run(["-c", examples(HOME / "docs/plugins.md", "python")[1]], project.folder)
+    assert (project.served(), project.json("show", "7")["extra"]) == ({"7": "No toner."}, {"team": "it"})
+
+
 def commands(page):
     """Each `docbeam` command of a page, without the marks for what is optional or left out."""
     text = "".join(examples(page, "sh")).replace("\\\n", " ")
@@ -55,13 +77,16 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES[1:] if commands(page)], ids=lambda page: page.name)
-def test_the_manuals_commands_run_or_at_least_are_understood(page, project, other_model):
+def test_the_manuals_commands_run_or_at_least_are_understood(page, project, other_model, monkeypatch):
+    monkeypatch.chdir(project.folder)
     for name in ("papers", "scans"):
         shutil.copytree(HOME / "samples", project.folder / name)
     shutil.copy(HOME / "samples/bicycle-tyres.pdf", project.folder / "paper.pdf")
     (project.folder / "papers/news.txt").write_text("한국전자통신연구원은 대전에서 새 반도체를 개발했다.")
     (project.folder / "old-notes").mkdir()
     (project.folder / "old-notes/memo.txt").write_text("오래된 메모", "cp949")
+    if page.name == "plugins.md":
+        write_plugin_example(project.folder)
     project.ingest(project.folder / "papers")
     for arguments in commands(page):
         assert choices(every_command().parse(arguments)).over({})

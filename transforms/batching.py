@@ -2,62 +2,109 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import apache_beam as beam
+from apache_beam.metrics import Metrics
 from apache_beam.transforms.window import GlobalWindows
 
+from docbeam.backends.catalog.generations import GenerationClosed
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.jobs import Outcome, Run
-from docbeam.transforms.worker import Worker
+from docbeam.transforms.counters import EMBEDDED, METADATA_CHANGED, USAGE
+from docbeam.transforms.runtime import Runtime
 
-Step = Callable[[Worker, list[Any]], Iterable[Any]]
+METRICS = "docbeam"  # the namespace of the Beam counters
+
+_SAVE_SECONDS = 10
+
+BatchFunction = Callable[[Runtime, list[Any]], Iterable[Any]]
+
+
+class Batching(NamedTuple):
+    max_size: int = 1
+    element_size: Callable[[Any], int] = lambda _: 1
+    max_seconds: float = 60  # to fill a batch
 
 
 class _InBatches(beam.DoFn):
-    """Gives a step its elements in batches, which it spreads over the process's shared threads."""
+    """Gives a function its elements in batches. An `Outcome` goes straight through."""
 
-    def __init__(self, run: Run, step: Step, room: int, weigh: Callable[[Any], int], seconds: float) -> None:
-        self._run, self._step = run, step
-        self._room, self._weigh, self._seconds = room, weigh, seconds
+    def __init__(
+        self,
+        run: Run,
+        function: BatchFunction,
+        batching: Batching,
+        if_closed: BatchFunction | None,
+        saves_counts: bool,
+    ) -> None:
+        self._run, self._function, self._batching = run, function, batching
+        self._if_closed, self._saves_counts = if_closed, saves_counts
 
     def setup(self) -> None:
-        self._worker = Worker.attach(self._run)
+        self._runtime = Runtime.attach(self._run)
+        self._saved_at = time.monotonic()
 
     def start_bundle(self) -> None:
         self._batch: list[Any] = []
-        self._weight = 0
-        self._since = time.monotonic()
+        self._size = 0
 
     def process(self, element: Any) -> Iterator[Any]:
         if isinstance(element, Outcome):
             yield element
             return
+        if not self._batch:
+            self._deadline = time.monotonic() + self._batching.max_seconds
         self._batch.append(element)
-        self._weight += self._weigh(element)
-        if self._weight >= self._room or time.monotonic() - self._since > self._seconds:
+        self._size += self._batching.element_size(element)
+        if self._size >= self._batching.max_size or time.monotonic() > self._deadline:
             yield from self._flush()
+            if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                self._save_counts()
 
     def finish_bundle(self) -> Iterator[Any]:
         yield from map(GlobalWindows.windowed_value, self._flush())
-        self._worker.save_counts()
+        self._save_counts()
 
     def teardown(self) -> None:
-        self.__dict__.pop("_worker", None)
+        self.__dict__.pop("_runtime", None)
 
     def _flush(self) -> Iterator[Any]:
-        if self._batch:
-            try:
-                yield from self._step(self._worker, self._batch)
-            except (DocbeamError, OSError) as error:
-                self._worker.fault = error
+        batch = self._batch
+        self.start_bundle()
+        if not batch:
+            return
+        try:
+            with self._runtime.leases.working():
+                for result in self._results(batch):
+                    if isinstance(result, Outcome):
+                        Metrics.counter(METRICS, f"documents_{result.status}").inc()
+                    yield result
+        except (DocbeamError, OSError) as error:
+            self._runtime.fault = error
+            raise
+
+    def _results(self, batch: list[Any]) -> Iterator[Any]:
+        try:
+            yield from self._function(self._runtime, batch)
+        except GenerationClosed:
+            if not self._if_closed:
                 raise
-            self.start_bundle()
+            yield from self._if_closed(self._runtime, batch)
+
+    def _save_counts(self) -> None:
+        if self._saves_counts:
+            self._saved_at = time.monotonic()
+            for name, amount in self._runtime.counters.save().items():
+                if name in (EMBEDDED, METADATA_CHANGED) or name.startswith(USAGE):
+                    Metrics.counter(METRICS, name.removeprefix(USAGE)).inc(int(amount))
 
 
-class Stage(beam.PTransform):
-    room: ClassVar[int] = 1  # how much a batch may weigh
-    seconds: ClassVar[float] = 60  # and how long it may take to fill
+class BatchStage(beam.PTransform):
+    takes: ClassVar[Any] = Any  # Beam's type hints
+    gives: ClassVar[Any] = Any
+    batching: ClassVar[Batching] = Batching()
+    saves_counts: ClassVar[bool] = False  # for the stages before it too, which spares the catalog
 
     def __init__(self, run: Run) -> None:
         if not isinstance(run, Run):
@@ -66,19 +113,27 @@ class Stage(beam.PTransform):
         self.run = run
 
     @staticmethod
-    def step(worker: Worker, batch: list[Any], /) -> Iterable[Any]:
+    def process_batch(runtime: Runtime, batch: list[Any], /) -> Iterable[Any]:
         raise NotImplementedError
 
-    @staticmethod
-    def weigh(element: Any) -> int:
-        return 1
+    def function(self) -> BatchFunction:
+        """Return what is called with each batch. It is pickled, so it must not refer to the transform."""
+        return self.process_batch
+
+    def if_closed(self) -> BatchFunction | None:
+        """Return what takes a batch over when the run's generation no longer accepts commits."""
+        return None
 
     def expand(self, elements: Any) -> Any:
-        return self._in_batches(elements, self.step)
+        return self.in_batches(elements, self.function(), self.takes, self.gives)
 
-    def _in_batches(self, elements: Any, step: Step) -> Any:
-        batches = _InBatches(self.run, step, self.room, self.weigh, self.seconds)
-        return unwindowed(elements) | beam.ParDo(batches)
+    def in_batches(
+        self, elements: Any, function: BatchFunction, takes: Any, gives: Any, label: str = "InBatches"
+    ) -> Any:
+        batches = _InBatches(self.run, function, self.batching, self.if_closed(), self.saves_counts)
+        return unwindowed(elements) | label >> beam.ParDo(batches).with_input_types(takes).with_output_types(
+            gives
+        )
 
 
 def unwindowed(elements: Any) -> Any:

@@ -4,112 +4,168 @@ They form one chain. A document that has ended, well or badly, travels on as an 
 later stages pass along: some runners drop a second leaf or mix tagged outputs up, and say nothing.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import apache_beam as beam
-from msgspec.structs import replace
 
-from docbeam.schemas.errors import DocumentError
-from docbeam.schemas.jobs import ChunkSet, DocumentRef, DocumentSegment, Outcome, Run, Source
-from docbeam.transforms import chunk, embed, enrich
-from docbeam.transforms.batching import Stage, unwindowed
-from docbeam.transforms.chunk import group
-from docbeam.transforms.chunk.streaming import ReleaseWhenComplete
-from docbeam.transforms.commit import write
-from docbeam.transforms.parse import read
-from docbeam.transforms.sources import events, plan
-from docbeam.transforms.sources import listing as sources
-from docbeam.transforms.worker import Worker
+from docbeam.schemas.errors import UsageError
+from docbeam.schemas.jobs import (
+    ChunkSet,
+    DocumentRef,
+    DocumentSegment,
+    Outcome,
+    Run,
+    Source,
+    UnreadDocument,
+    WholeDocument,
+)
+from docbeam.schemas.settings import MEGABYTE
+from docbeam.transforms import chain, enrich
+from docbeam.transforms.batching import BatchFunction, Batching, BatchStage, unwindowed
+from docbeam.transforms.chunk import streaming
+from docbeam.transforms.coders import one_of
+
+_REFS = one_of(DocumentRef, Outcome)
+_DOCUMENTS = one_of(WholeDocument, UnreadDocument, Outcome)
+_SEGMENTS = one_of(DocumentSegment, Outcome)
+_CHUNK_SETS = one_of(ChunkSet, Outcome)
+
+_SPLIT_LEVELS = 2  # of a bucket's folders, each listed by whichever workers are free
+_CHARACTERS = 4_000_000  # of documents in a batch, which bounds a stage's memory
 
 
-class ListDocuments(Stage):
-    """Paths, URIs, globs or `Source`s to the `DocumentRef` of each document in them."""
-
-    @staticmethod
-    def step(worker: Worker, batch: list[str | Source]) -> Iterator[DocumentRef]:
-        counts: Counter[str] = Counter()
-        for named in batch:
-            source = named if isinstance(named, Source) else sources.as_source(named)
-            yield from sources.list_source(source, worker.run.settings.root, counts, worker.run.output)
-        worker.count(counts)
+def _by_text(documents: int, seconds: float = 60) -> Batching:
+    """Batch up to this many documents, and fewer if they are long."""
+    return Batching(_CHARACTERS, partial(_text_size, _CHARACTERS // documents), seconds)
 
 
-class ReadEvents(Stage):
-    """`PubsubMessage`s to `DocumentRef`s. With `sources`, only those within them."""
+def _text_size(least: int, document: WholeDocument | UnreadDocument) -> int:
+    return max(least, len(document.document.text) if isinstance(document, WholeDocument) else 0)
 
-    room = 100
 
-    def __init__(self, run: Run, sources: Sequence[Source] = ()) -> None:
+def _ref_size(ref: DocumentRef) -> int:
+    return max(64 * 1024, len(ref.text or ""))
+
+
+class _Stage(BatchStage):
+    def if_closed(self) -> BatchFunction | None:
+        return chain.index_in_serving if self.run.mode == "stream" else None
+
+
+class ListDocuments(_Stage):
+    """Paths, URIs, globs or `Source`s to the `DocumentRef` of each document in them.
+
+    With `spread`, a bucket's subfolders are listed on many workers.
+    """
+
+    saves_counts = True
+
+    def __init__(self, run: Run, *, spread: bool = False) -> None:
         super().__init__(run)
-        self._sources = sources
+        self._levels = _SPLIT_LEVELS * spread
 
     def expand(self, elements: Any) -> Any:
-        return self._in_batches(elements, partial(events.read_events, self._sources))
+        for level in range(self._levels):
+            elements = self.in_batches(
+                elements, partial(chain.list_documents, True), Any, Any, f"Level {level}"
+            )
+            elements |= f"Spread level {level}" >> beam.Reshuffle()
+        return self.in_batches(elements, partial(chain.list_documents, False), Any, DocumentRef)
 
 
-class SkipUnchanged(Stage):
-    """Keeps the `DocumentRef`s that need work, without opening a file."""
+class ReadRows(_Stage):
+    """Dicts or named tuples with `id` and `text` to `DocumentRef`s. Their other keys are metadata.
 
-    room = 1000
-    step = staticmethod(plan.plan)
+    `collection` names these rows, so that `open_run(prune=...)` can remove the ones that have left it.
+    """
+
+    gives, saves_counts = DocumentRef, True
+
+    def __init__(self, run: Run, collection: str = "rows") -> None:
+        super().__init__(run)
+        self._collection = collection
+
+    def function(self) -> BatchFunction:
+        return partial(chain.read_rows, self._collection)
 
 
-class _OptionalStage(Stage):
-    """Its code is imported only where it runs."""
+class ReadEvents(_Stage):
+    """`PubsubMessage`s to `DocumentRef`s. With `sources`, only those within them.
 
-    room = 64
-    function: ClassVar[str]  # in docbeam.transforms.enrich
+    With `prune`, a document whose file is gone is removed.
+    """
 
-    def expand(self, elements: Any) -> Any:
-        return self._in_batches(elements, partial(_each_document, self.function))
+    gives, batching = DocumentRef, Batching(100)
+
+    def __init__(self, run: Run, sources: Sequence[Source] = (), *, prune: bool = False) -> None:
+        super().__init__(run)
+        self._sources, self._prune = sources, prune
+
+    def function(self) -> BatchFunction:
+        return partial(chain.read_events, self._sources, self._prune)
 
 
-class ReadDocuments(Stage):
+class SkipUnchanged(_Stage):
+    """Applies each `DocumentRef`'s metadata, and keeps those that need work, without opening a file."""
+
+    takes, gives, saves_counts = _REFS, DocumentRef, True
+    batching = Batching(64 * MEGABYTE, _ref_size)
+    process_batch = staticmethod(chain.skip_unchanged)
+
+
+class ReadDocuments(_Stage):
     """`DocumentRef`s to `WholeDocument`s. Claims each document, and parses it in a child process.
 
     A scan, or a PDF that is meant for Upstage, comes out as an `UnreadDocument`.
     """
 
-    room = 256 * 2**20
-    step = staticmethod(read.read_documents)
-
-    @staticmethod
-    def weigh(element: DocumentRef) -> int:
-        return max(element.size, 2**19)
+    takes, gives = _REFS, _DOCUMENTS
+    batching = Batching(32 * MEGABYTE, _ref_size)
+    process_batch = staticmethod(chain.read_documents)
 
 
-class ReadWithUpstage(_OptionalStage):
+class ReadWithUpstage(_Stage):
     """Has Upstage read each `UnreadDocument`. Where that fails, our own parser does."""
 
-    function = "pages:read_with_upstage"
+    takes, gives, batching = _DOCUMENTS, _DOCUMENTS, _by_text(64)
+    process_batch = staticmethod(chain.read_with_upstage)
 
 
-class ReadScans(_OptionalStage):
+class ReadScans(_Stage):
     """Has Tesseract read the pages that have no usable text."""
 
-    function = "pages:read_scans"
+    takes, gives, batching = _DOCUMENTS, _DOCUMENTS, _by_text(64)
+    process_batch = staticmethod(chain.read_scans)
 
 
-class RepairDocuments(_OptionalStage):
+class _Enricher(_Stage):
+    takes, gives, batching = _CHUNK_SETS, _CHUNK_SETS, _by_text(64)
+    name: ClassVar[str]  # in `enrich.ENRICHERS`
+
+    def __init__(self, run: Run, name: str | None = None) -> None:
+        super().__init__(run)
+        self._name = name or self.name
+
+    def function(self) -> BatchFunction:
+        return partial(chain.run_enricher, self._name)
+
+
+class RepairDocuments(_Enricher):
     """Has the chat model mend each `WholeDocument`'s text and heading levels."""
 
-    function = "repair:repair_document"
+    takes, gives, name = _DOCUMENTS, _DOCUMENTS, "repair"
 
 
-class SplitDocuments(Stage):
+class SplitDocuments(_Stage):
     """`WholeDocument`s to `DocumentSegment`s. A document that is still unread fails here."""
 
-    @staticmethod
-    def step(worker: Worker, batch: list[Any]) -> Iterator[DocumentSegment | Outcome]:
-        for document in batch:
-            yield from read.split_document(worker, document)
+    takes, gives = _DOCUMENTS, _SEGMENTS
+    process_batch = staticmethod(chain.split_documents)
 
 
-class ParseDocuments(Stage):
+class ParseDocuments(_Stage):
     """`DocumentRef`s to `DocumentSegment`s: reading, the optional stages ahead of chunking, and splitting."""
 
     def expand(self, elements: Any) -> Any:
@@ -126,122 +182,109 @@ class ParseDocuments(Stage):
         return elements
 
 
-class ChunkSegments(Stage):
+class ChunkSegments(_Stage):
     """Fills in the `chunks` of each `DocumentSegment`."""
 
-    @staticmethod
-    def step(worker: Worker, batch: list[DocumentSegment]) -> list[DocumentSegment]:
-        settings = worker.run.settings.chunk
-        with worker.timed("chunk"):
-            return [replace(part, chunks=chunk.chunk_segment(part.segment, settings)) for part in batch]
+    takes, gives = _SEGMENTS, _SEGMENTS
+    process_batch = staticmethod(chain.chunk_segments)
 
 
-class GroupChunks(Stage):
-    """Chunked `DocumentSegment`s to one checked `ChunkSet` a document."""
+class GroupChunks(_Stage):
+    """Chunked `DocumentSegment`s to one checked `ChunkSet` a document.
+
+    It shuffles, which in batch waits for every document. `adjacent` says that no step since
+    `SplitDocuments` has shuffled; then nothing waits.
+    """
+
+    gives = _CHUNK_SETS
+    process_batch = staticmethod(chain.group_chunks)
+
+    def __init__(self, run: Run, *, adjacent: bool = False) -> None:
+        super().__init__(run)
+        self._adjacent = adjacent
 
     def expand(self, elements: Any) -> Any:
-        keyed = unwindowed(elements) | beam.Map(_keyed).with_output_types(tuple[str, Any])
-        grouping = beam.GroupByKey() if elements.is_bounded else beam.ParDo(ReleaseWhenComplete())
-        return super().expand(keyed | grouping)
-
-    @staticmethod
-    def step(worker: Worker, batch: list[tuple[str, Iterable[Any]]]) -> Iterator[ChunkSet | Outcome]:
-        for _, members in batch:
-            parts = list(members)
-            if isinstance(parts[0], Outcome):
-                yield parts[0]
-                continue
-            try:
-                yield group.assemble_chunk_set(parts, worker.run.settings.chunk)
-            except DocumentError as error:
-                yield write.fail(worker, parts[0].claim, error)
+        elements = unwindowed(elements)
+        if self._adjacent:
+            return super().expand(elements | beam.ParDo(streaming.GroupAdjacent()))
+        by_key = beam.Map(streaming.keyed).with_output_types(beam.typehints.Tuple[str, _SEGMENTS])
+        if elements.is_bounded:
+            return super().expand(elements | by_key | beam.GroupByKey() | beam.Map(streaming.unkeyed))
+        elements |= beam.Map(streaming.within_stream_limit)
+        return super().expand(elements | by_key | beam.ParDo(streaming.ReleaseWhenComplete()))
 
 
-class ReadMetadata(_OptionalStage):
+class ReadMetadata(_Enricher):
     """Has the chat model read each `ChunkSet`'s metadata, and sum it up."""
 
-    function = "summary:read_metadata"
+    name = "metadata"
 
 
-class LookUpDois(_OptionalStage):
+class LookUpDois(_Enricher):
     """Fills the gaps in each `ChunkSet`'s metadata from Crossref and the publisher's page."""
 
-    function = "lookup:look_up_doi"
+    name = "doi"
 
 
-class DescribeFigures(_OptionalStage):
+class DescribeFigures(_Enricher):
     """Has the chat model describe each `ChunkSet`'s figures and tables, and makes that searchable."""
 
-    function = "figures:describe_figures"
+    name = "figures"
 
 
-class ExtractKnowledge(_OptionalStage):
+class ExtractKnowledge(_Enricher):
     """Fills in the `graph` of each `ChunkSet`, and adds its search expressions."""
 
-    function = "knowledge:extract_knowledge"
+    name = "knowledge"
 
 
-_ON_CHUNK_SETS = {
-    "metadata": ReadMetadata,
-    "doi": LookUpDois,
-    "figures": DescribeFigures,
-    "knowledge": ExtractKnowledge,
-}
+class EnrichDocuments(_Stage):
+    """Runs the plug-in enrichers on each `ChunkSet`, and adds the searchable units that are no chunks."""
+
+    takes, gives = _CHUNK_SETS, _CHUNK_SETS
+    process_batch = staticmethod(chain.enrich_documents)
 
 
-class EnrichDocuments(Stage):
-    """Adds to each `ChunkSet` the searchable units that are no chunks."""
-
-    @staticmethod
-    def step(worker: Worker, batch: list[ChunkSet]) -> Iterable[ChunkSet]:
-        return map(enrich.enrich, batch)
-
-
-class EmbedChunks(Stage):
+class EmbedChunks(_Stage):
     """Fills in the `vectors` of each `ChunkSet`."""
 
-    room = 5000
-    step = staticmethod(embed.embed_documents)
-
-    @staticmethod
-    def weigh(element: ChunkSet) -> int:
-        return len(element.chunks)
+    takes, gives, batching = _CHUNK_SETS, _CHUNK_SETS, _by_text(1000, seconds=20)
+    process_batch = staticmethod(chain.embed_chunks)
 
 
-class CommitDocuments(Stage):
+class CommitDocuments(_Stage):
     """Stores each `ChunkSet` whole, and gives its `Outcome`."""
 
-    room = 2000
-    seconds = 1
-    step = staticmethod(write.commit_documents)
-    weigh = staticmethod(EmbedChunks.weigh)
+    takes, gives, saves_counts = _CHUNK_SETS, Outcome, True
+    batching = _by_text(1000, seconds=1)
+    process_batch = staticmethod(chain.commit_documents)
 
 
-class IndexDocuments(Stage):
-    """The whole chain, from `DocumentRef`s to `Outcome`s."""
+class IndexDocuments(_Stage):
+    """The whole chain, from `DocumentRef`s to `Outcome`s. Documents commit as they finish."""
 
     def expand(self, elements: Any) -> Any:
-        are_on = enrich.optional_stages(self.run.settings)
-        for stage in (
-            ParseDocuments,
-            ChunkSegments,
-            GroupChunks,
-            *(stage for name, stage in _ON_CHUNK_SETS.items() if name in are_on),
-            EnrichDocuments,
-            EmbedChunks,
-            CommitDocuments,
-        ):
-            elements |= stage(self.run)
-        return elements
+        run = self.run
+        elements = elements | ParseDocuments(run) | ChunkSegments(run) | GroupChunks(run, adjacent=True)
+        for name in enrich.on_chunk_sets(run.settings):
+            elements |= f"Enrich with {name}" >> _Enricher(run, name)
+        return elements | EnrichDocuments(run) | EmbedChunks(run) | CommitDocuments(run)
 
 
-def _each_document(function: str, worker: Worker, batch: list[Any]) -> Iterator[Any]:
-    from docbeam.transforms.enrich.calls import each_document
+class Split(NamedTuple):
+    passed: Any
+    failed: Any
 
-    return each_document(resolve_name(f"{enrich.__name__}.{function}"), worker, batch)
+
+class SplitFailures(beam.PTransform):
+    """Any stage's output to two collections: `failed`, with the failures' `Outcome`s, and `passed`."""
+
+    def expand(self, elements: Any) -> Split:
+        if "Dask" in type(elements.pipeline.runner).__name__:
+            raise UsageError("The DaskRunner runs only one branch. Take the failures from FINAL_REPORT.json.")
+        failed = elements | "Failed" >> beam.Filter(_is_failure)
+        return Split(elements | "Passed" >> beam.Filter(lambda each: not _is_failure(each)), failed)
 
 
-def _keyed(element: DocumentSegment | Outcome) -> tuple[str, DocumentSegment | Outcome]:
-    if isinstance(element, Outcome):
-        return f"ended {element.document_id}", element
-    return str(element.claim.attempt), element
+def _is_failure(element: Any) -> bool:
+    return isinstance(element, Outcome) and element.status == "failed"

@@ -1,13 +1,15 @@
 """Pending clean-ups of dead versions. Each claim and each removal adds one, which its worker then runs."""
 
+import time
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
 
 from docbeam.backends.catalog import jobs as job_rows
 from docbeam.backends.catalog.database import in_pages, reads, writes
-from docbeam.backends.catalog.workers import is_dead, lease_expired
+from docbeam.backends.catalog.workers import is_dead, lease_expired, this_worker
 from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.jobs import Run
 from docbeam.schemas.sql import attempts, jobs
 
 _RELEASED = 0
@@ -48,6 +50,33 @@ def release(db: Connection, run_id: str, generation: int) -> None:
     mine = (jobs.c.generation == generation) & jobs.c.document_id.in_(held) & (jobs.c.run_id == run_id)
     db.execute(update(jobs).where(mine).values(lease_until=_RELEASED))
     db.execute(update(attempts).where(attempts.c.run_id == run_id).values(lease_until=_RELEASED))
+
+
+@writes
+def renew(db: Connection, run: Run) -> None:
+    """Extend the leases that this process holds in the run."""
+    until = time.time() + run.settings.jobs.lease_seconds
+
+    def held(table: Table) -> ColumnElement[bool]:
+        return (
+            (table.c.run_id == run.id)
+            & (table.c.worker == this_worker())
+            & (table.c.lease_until != _RELEASED)
+        )
+
+    # Rows that others have locked are skipped: waiting for them, in no order, could deadlock.
+    in_generation = jobs.c.generation == run.generation.id
+    running = select(jobs.c.document_id).where(
+        in_generation,
+        jobs.c.document_id.in_(select(attempts.c.document_id).where(held(attempts))),
+        held(jobs),
+    )
+    free_jobs = jobs.c.document_id.in_(running.with_for_update(skip_locked=True, of=jobs))
+    db.execute(update(jobs).where(in_generation, free_jobs).values(lease_until=until))
+    free_attempts = attempts.c.id.in_(
+        select(attempts.c.id).where(held(attempts)).with_for_update(skip_locked=True)
+    )
+    db.execute(update(attempts).where(free_attempts).values(lease_until=until))
 
 
 @reads

@@ -1,16 +1,13 @@
-"""Connections and transactions. Every other catalog module is functions that run inside one."""
+"""Transactions. Every other catalog module is functions that run inside one."""
 
 import functools
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
-from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-import msgspec
-from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event
+from sqlalchemy import Connection, Engine, Row, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
@@ -20,52 +17,73 @@ from docbeam.schemas.errors import DocbeamError, Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ENGINE_OPTIONS: dict[str, Any] = {
-    "hide_parameters": True,  # they hold document text
-    "json_serializer": lambda value: msgspec.json.encode(value).decode(),
-    "json_deserializer": msgspec.json.decode,
-    "pool_timeout": 600,
-}
+
+class _HasId(Protocol):
+    @property
+    def document_id(self) -> str: ...
+
+
+Keyed = TypeVar("Keyed", bound=_HasId)
+
+_CATALOG_LOCK = "hashtext('docbeam'), hashtext(current_schema())"
 
 
 class Catalog:
-    def __init__(self, engine: Engine, outage_seconds: float = 0) -> None:
+    def __init__(self, engine: Engine, set_search_path: str = "") -> None:
         self.engine = engine
-        self.outage_seconds = outage_seconds  # how long to wait for a server that went away
+        self.outage_seconds = 0.0  # how long to wait for a server that went away
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self._set_search_path = set_search_path
         # SQLite makes a second writer sleep and poll; within a process a lock hands over at once.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        """One snapshot of the whole catalog."""
-        with self._connection() as db:
-            if self.is_sqlite:
-                db.exec_driver_sql("BEGIN")
-            else:
-                db.execution_options(isolation_level="REPEATABLE READ")
-            yield db
+    def reading(self) -> AbstractContextManager[Connection]:
+        """Open one snapshot of the whole catalog."""
+        return self._transaction("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._turn, self._connection() as db:
-            if self.is_sqlite:
-                db.exec_driver_sql("BEGIN IMMEDIATE")
+        with self._turn, self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN") as db:
             yield db
             db.commit()
 
-    def together(self) -> AbstractContextManager["Catalog | Connection"]:
-        """For writes that do not depend on each other. SQLite has one writer, so they can share a flush.
+    def outside_transaction(self, statement: str) -> list[Row[*tuple[Any, ...]]]:
+        """Run a statement that allows none, such as VACUUM."""
+        with self._explaining(), self.engine.connect() as db:
+            result = db.exec_driver_sql(statement)
+            return list(result) if result.returns_rows else []
 
-        On PostgreSQL they stay apart, since holding one's locks while taking another's could deadlock.
+    def empty_log(self, wait_seconds: float = 0) -> bool:
+        """Move SQLite's write-ahead log into the main file, which is then all of the catalog.
+
+        Returns False if a reader or a writer was in the way for that long.
         """
-        return self.writing() if self.is_sqlite else nullcontext(self)
+        if not self.is_sqlite:
+            return True
+        with self._explaining(), self.engine.connect() as db:
+            db.exec_driver_sql(f"PRAGMA busy_timeout = {int(wait_seconds * 1000)}").close()
+            was_busy = db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            db.invalidate()  # rather than give it back with that timeout
+        return not was_busy
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        if self._set_search_path:
+            begin = f"{begin}; {self._set_search_path}"  # in one round trip
+        with self._explaining(), self.engine.connect() as db:
+            try:
+                db.exec_driver_sql(begin).close()
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                db.rollback()  # the connection died while it lay in the pool
+                db.exec_driver_sql(begin).close()
+            yield db
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with self.engine.connect() as db:
-                yield db
+            yield
         except IntegrityError:
             raise
         except DBAPIError as error:
@@ -82,32 +100,13 @@ class Catalog:
         return explain(error.orig)
 
 
-def sqlite_engine(path: Path) -> Engine:
-    engine = create_engine(
-        URL.create("sqlite", database=os.fspath(path)),
-        connect_args={"isolation_level": None, "timeout": 600},
-        max_overflow=-1,
-        **_ENGINE_OPTIONS,
-    )
+def lock_catalog(db: Connection, *, shared: bool = False) -> None:
+    """Hold the catalog's lock until the transaction ends. Commits share it, and a promotion has it alone.
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-
-    return engine
-
-
-def postgresql_engine(schema: str | None, graph_schema: str | None, connections: int) -> Engine:
-    from docbeam.backends.postgres import connect
-
-    return create_engine(
-        "postgresql+psycopg://",
-        creator=lambda: connect(schema, graph_schema),
-        pool_size=connections,
-        max_overflow=0,
-        pool_pre_ping=True,
-        **_ENGINE_OPTIONS,
-    )
+    SQLite has one writer at a time, which is the same.
+    """
+    if db.dialect.name == "postgresql":
+        db.exec_driver_sql(f"SELECT pg_advisory_xact_lock{'_shared' * shared}({_CATALOG_LOCK})").close()
 
 
 Statement = Callable[Concatenate[Connection, P], T]
@@ -160,6 +159,30 @@ def in_pages(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
     remaining = iter(items)
     while page := list(islice(remaining, size)):
         yield page
+
+
+def in_batches(
+    items: Iterable[T], count: float, size: float, size_of: Callable[[T], int]
+) -> Iterator[list[T]]:
+    """Group items so that a batch ends once it has `count` of them, or their sizes add up to `size`."""
+    batch: list[T] = []
+    taken = 0
+    for item in items:
+        batch.append(item)
+        taken += size_of(item)
+        if len(batch) >= count or taken >= size:
+            yield batch
+            batch, taken = [], 0
+    if batch:
+        yield batch
+
+
+def read_pages(read: Callable[[str], Sequence[Keyed]]) -> Iterator[Keyed]:
+    """Give every row of a query that returns a page of those after a document id, in id order."""
+    after = ""
+    while page := read(after):
+        yield from page
+        after = page[-1].document_id
 
 
 def columns_of(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:

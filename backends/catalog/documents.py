@@ -1,20 +1,20 @@
 """What a generation serves: documents, their metadata, and their chunks."""
 
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from docbeam.backends.catalog import vectors
 from docbeam.backends.catalog.database import columns_of, in_pages, reads
 from docbeam.schemas import sql
 from docbeam.schemas.document import DOCUMENT_FORMAT, Asset, Chunk, Metadata, ParsedDocument
 from docbeam.schemas.errors import DocbeamError
-from docbeam.schemas.index import Generation
-from docbeam.schemas.jobs import ChunkSet, DocumentRef
+from docbeam.schemas.jobs import ChunkSet, DocumentRef, Run
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents
 
 
@@ -35,10 +35,10 @@ class StoredDocument(msgspec.Struct, frozen=True):
     assets: list[Asset]
     metadata: Metadata
     extra: dict[str, Any]
+    rewrite: str | None = None
 
 
 _ONE = (documents.c.generation == bindparam("g")) & (documents.c.document_id == bindparam("d"))
-_DELETE = delete(documents).where(_ONE)
 _PARSED = select(documents, *list(document_metadata.c)[2:]).join(document_metadata)
 _STORED = _PARSED.with_only_columns(
     *(column for column in _PARSED.selected_columns if column.name not in ("text", "segments", "as_parsed"))
@@ -46,56 +46,43 @@ _STORED = _PARSED.with_only_columns(
 _LISTED = _STORED.where(
     documents.c.generation == bindparam("g"), documents.c.document_id.in_(bindparam("ids"))
 )
-_SAME_PARSE = _PARSED.where(
-    documents.c.generation.in_(select(sql.generations.c.id)),
-    documents.c.document_id == bindparam("d"),
-    documents.c.content_hash == bindparam("hash"),
-    documents.c.parse_fingerprint == bindparam("parser"),
-).limit(1)
+_SHORT = 50  # chunks
 
 
-def replace(db: Connection, generation: Generation, chunk_set: ChunkSet) -> None:
-    claim, document, chunks = chunk_set.claim, chunk_set.document, chunk_set.chunks
-    key = {"generation": generation.id, "document_id": claim.ref.document_id}
-    vector_keys = [vectors.key(generation.model, text) for text in chunk_set.texts]
-    remove(db, generation.id, claim.ref.document_id)
-    row = {
-        "token": claim.token,
-        "source": claim.ref.source,
-        "media_type": document.media_type,
-        "content_hash": claim.content_hash,
-        "parse_fingerprint": chunk_set.parse_fingerprint,
-        "segment_count": len(document.segments),
-        "chunk_count": len(chunks),
-        "unit_count": len(vector_keys),
-        "indexed_at": time.time(),
-        "format": document.format,
-        "unread_pages": document.unread_pages or None,
-        "skipped": chunk_set.skipped or None,
-        "as_parsed": chunk_set.as_parsed or None,
-        "assets": document.assets,
-        "segments": [msgspec.structs.replace(segment, text="") for segment in document.segments],
-        "text": document.text,
-    }
-    db.execute(insert(documents), key | row)
-    db.execute(insert(document_metadata), key | asdict(document.metadata) | {"extra": claim.ref.extra})
-    db.execute(
-        insert(document_chunks), [key | _chunk_row(chunk, vector_keys[chunk.index]) for chunk in chunks]
-    )
-    if chunk_set.extra_units:
-        units = [
-            key | asdict(unit) | {"position": position, "vector_key": vector_keys[position]}
-            for position, unit in enumerate(chunk_set.extra_units, len(chunks))
-        ]
-        db.execute(insert(document_units), units)
+class StoredParse(NamedTuple):
+    generation: int
+    document: ParsedDocument | None  # as the parser gave it; None for a long one, which `parsed` loads
 
 
-def remove(db: Connection, generation: int, document_id: str) -> None:
-    db.execute(_DELETE, {"g": generation, "d": document_id})
+def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Mapping[str, Any]) -> None:
+    """Replace all that the run's generation serves of these documents. `extras` is their users' metadata."""
+    remove(db, run.generation.id, [each.claim.ref.document_id for each in chunk_sets])
+    rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
+    for each in chunk_sets:
+        ref, chunks = each.claim.ref, each.chunks
+        key = {"generation": run.generation.id, "document_id": ref.document_id}
+        vector_keys = [vectors.key(run.generation.model, text) for text in each.texts]
+        rows[documents].append(key | _document_row(each) | {"rewrite": run.rewrite})
+        extra = extras.get(ref.document_id, ref.extra)
+        rows[document_metadata].append(key | asdict(each.document.metadata) | {"extra": extra})
+        rows[document_chunks] += [key | _chunk_row(chunk, vector_keys[chunk.index]) for chunk in chunks]
+        for position, unit in enumerate(each.extra_units, len(chunks)):
+            rows[document_units].append(
+                key | asdict(unit) | {"position": position, "vector_key": vector_keys[position]}
+            )
+    for table, values in rows.items():
+        db.execute(insert(table), values)
+
+
+def remove(db: Connection, generation: int, document_ids: Sequence[str]) -> None:
+    for ids in in_pages(document_ids):
+        db.execute(
+            delete(documents).where(documents.c.generation == generation, documents.c.document_id.in_(ids))
+        )
 
 
 def move(db: Connection, generation: int, ref: DocumentRef) -> None:
-    """The same content now lies somewhere else."""
+    """Record that the same content now lies somewhere else."""
     moved = update(documents).where(_ONE, documents.c.source != ref.source).values(source=ref.source)
     db.execute(moved, {"g": generation, "d": ref.document_id})
 
@@ -130,10 +117,48 @@ def parsed(
 
 
 @reads
-def same_parse(db: Connection, document_id: str, content_hash: str, parser: str) -> ParsedDocument | None:
-    """This content as this parser read it before, in any generation."""
-    row = db.execute(_SAME_PARSE, {"d": document_id, "hash": content_hash, "parser": parser}).first()
-    return _parsed(row, enriched=False) if row else None
+def stored_parses(
+    db: Connection, wanted: Collection[tuple[str, str, str]]
+) -> dict[tuple[str, str, str], StoredParse]:
+    """Find earlier parses in any generation, by document id, content hash and parse fingerprint."""
+    key = documents.c["document_id", "content_hash", "parse_fingerprint"]
+    query = select(*key, documents.c.generation, documents.c.chunk_count).where(
+        documents.c.generation.in_(select(sql.generations.c.id)),
+        documents.c.document_id.in_({each[0] for each in wanted}),
+    )
+    found = {tuple(row[:3]): row for row in db.execute(query) if tuple(row[:3]) in wanted}
+    short = defaultdict(list)
+    for row in found.values():
+        if row.chunk_count <= _SHORT:
+            short[row.generation].append(row.document_id)
+    loaded = {
+        (generation, row.document_id): _parsed(row, enriched=False)
+        for generation, ids in short.items()
+        for row in db.execute(
+            _PARSED.where(documents.c.generation == generation, documents.c.document_id.in_(ids))
+        )
+    }
+    return {
+        name: StoredParse(row.generation, loaded.get((row.generation, row.document_id)))
+        for name, row in found.items()
+    }
+
+
+@reads
+def not_rewritten(db: Connection, generation: int, rewrite: str, after: str = "") -> list[StoredDocument]:
+    """Return a page of the documents that serve text which this rewrite has not seen."""
+    query = _STORED.where(
+        documents.c.generation == generation,
+        documents.c.rewrite.is_distinct_from(rewrite),
+        documents.c.document_id > after,
+    )
+    return [_stored(row) for row in db.execute(query.order_by(documents.c.document_id).limit(500))]
+
+
+def count_not_rewritten(db: Connection, generation: int, rewrite: str | None) -> int:
+    """With no fingerprint to compare, count those that no rewrite has seen."""
+    other = documents.c.rewrite.is_distinct_from(rewrite) if rewrite else documents.c.rewrite.is_(None)
+    return db.scalar(select(func.count()).where(documents.c.generation == generation, other)) or 0
 
 
 @reads
@@ -166,6 +191,29 @@ def as_chunk(row: Row[*tuple[Any, ...]]) -> Chunk:
     return msgspec.convert(columns_of(row) | renamed, Chunk)
 
 
+def _document_row(chunk_set: ChunkSet) -> dict[str, Any]:
+    claim, document = chunk_set.claim, chunk_set.document
+    return {
+        "token": claim.token,
+        "source": claim.ref.source,
+        "media_type": document.media_type,
+        "content_hash": claim.content_hash,
+        "parse_fingerprint": chunk_set.parse_fingerprint,
+        "segment_count": len(document.segments),
+        "chunk_count": len(chunk_set.chunks),
+        "unit_count": len(chunk_set.vectors),
+        "indexed_at": time.time(),
+        "format": document.format,
+        "unread_pages": document.unread_pages or None,
+        "warnings": document.warnings or None,
+        "skipped": chunk_set.skipped or None,
+        "as_parsed": chunk_set.as_parsed or None,
+        "assets": document.assets,
+        "segments": [msgspec.structs.replace(segment, text="") for segment in document.segments],
+        "text": document.text,
+    }
+
+
 def _chunk_row(chunk: Chunk, vector_key: str) -> dict[str, Any]:
     row = asdict(chunk)
     renamed = {
@@ -186,5 +234,6 @@ def _parsed(row: Row[*tuple[Any, ...]], enriched: bool) -> ParsedDocument:
         raise DocbeamError("A newer release of docbeam stored this document. Upgrade docbeam to read it.")
     columns = columns_of(row)
     segments = [segment | {"text": row.text[segment["start"] : segment["end"]]} for segment in row.segments]
-    whole = columns | {"metadata": columns, "segments": segments, "unread_pages": row.unread_pages or []}
+    lists = {"segments": segments, "unread_pages": row.unread_pages or [], "warnings": row.warnings or []}
+    whole = columns | {"metadata": columns} | lists
     return msgspec.convert(whole if enriched else whole | (row.as_parsed or {}), ParsedDocument)

@@ -1,34 +1,29 @@
 """Generations, and the pointer that says which one serves."""
 
 import time
+from contextlib import suppress
 
 import msgspec
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from docbeam.backends.catalog.database import columns_of, reads, writes
+from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, writes
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation, ModelIdentity
-from docbeam.schemas.settings import Settings
-from docbeam.schemas.sql import catalog_state, generations, jobs
+from docbeam.schemas.settings import SPEC_VERSION, IndexSpec
+from docbeam.schemas.sql import catalog_state, generations, revision_counts
 
 
 class GenerationClosed(DocbeamError):
-    def __init__(self, *_: object) -> None:
-        super().__init__("The index moved to another generation during this run. Run the same command again.")
+    def __init__(
+        self,
+        message: str = "The index moved to another generation during this run. Run the same command again.",
+    ) -> None:
+        super().__init__(message)
 
 
-_NEXT_REVISION = (
-    update(catalog_state).values(revision=catalog_state.c.revision + 1).returning(catalog_state.c.revision)
-)
 # Built once, since every search asks several times.
-_REVISION = select(func.max(jobs.c.revision)).where(jobs.c.generation == bindparam("g"))
+_REVISION = select(func.sum(revision_counts.c.changes)).where(revision_counts.c.generation == bindparam("g"))
 _SERVING = select(generations).join(catalog_state, catalog_state.c.serving == generations.c.id)
-
-
-def next_revision(db: Connection) -> int:
-    """Also locks the catalog's one state row until the transaction ends."""
-    revision: int = db.execute(_NEXT_REVISION).scalar_one()
-    return revision
 
 
 @reads
@@ -39,8 +34,8 @@ def uid(db: Connection) -> str:
 
 @reads
 def revision(db: Connection, generation: int) -> int:
-    """Grows with each commit to the generation and each removal from it."""
-    return db.scalar(_REVISION, {"g": generation}) or 0
+    """Count the commits to the generation and the removals from it."""
+    return int(db.scalar(_REVISION, {"g": generation}) or 0)
 
 
 @reads
@@ -63,9 +58,9 @@ def previous(db: Connection) -> Generation | None:
 
 
 @writes
-def ensure_serving(db: Connection, model: ModelIdentity, settings: Settings) -> Generation:
+def ensure_serving(db: Connection, model: ModelIdentity, settings: IndexSpec) -> Generation:
     """The first generation serves from the start, since there is nothing better to serve."""
-    next_revision(db)
+    lock_catalog(db)
     if serving(db) is None:
         switch(db, ensure_building(db, model, settings).id)
     current = serving(db)
@@ -74,9 +69,9 @@ def ensure_serving(db: Connection, model: ModelIdentity, settings: Settings) -> 
 
 
 @writes
-def ensure_building(db: Connection, model: ModelIdentity, settings: Settings) -> Generation:
+def ensure_building(db: Connection, model: ModelIdentity, settings: IndexSpec) -> Generation:
     """An unfinished rebuild for the same model and stores is resumed."""
-    next_revision(db)
+    lock_catalog(db)
     for generation in every(db):
         same = generation.model.key == model.key and generation.has_stores_of(settings)
         if generation.state == "building" and same:
@@ -87,7 +82,7 @@ def ensure_building(db: Connection, model: ModelIdentity, settings: Settings) ->
             name="",
             state="building",
             model=model,
-            settings=settings,
+            settings=_stored(settings),
             created_at=time.time(),
         )
         .returning(generations.c.id)
@@ -98,12 +93,12 @@ def ensure_building(db: Connection, model: ModelIdentity, settings: Settings) ->
 
 
 @writes
-def save_settings(db: Connection, generation: int, settings: Settings) -> None:
-    db.execute(update(generations).where(generations.c.id == generation).values(settings=settings))
+def save_settings(db: Connection, generation: int, settings: IndexSpec) -> None:
+    db.execute(update(generations).where(generations.c.id == generation).values(settings=_stored(settings)))
 
 
 def switch(db: Connection, generation: int) -> None:
-    """The caller holds the state row's lock."""
+    """Make the generation serve. The caller holds the catalog's lock."""
     target = (generations.c.id == generation) & (generations.c.state != "dropping")
     db.execute(update(generations).where(generations.c.state == "serving").values(state="retired"))
     if not db.execute(update(generations).where(target).values(state="serving")).rowcount:
@@ -114,7 +109,7 @@ def switch(db: Connection, generation: int) -> None:
 @writes
 def begin_drop(db: Connection, generation: int) -> None:
     """From here on nothing commits to it and it cannot be promoted, so its stores can go."""
-    next_revision(db)
+    lock_catalog(db)
     idle = (generations.c.id == generation) & (generations.c.state != "serving")
     if not db.execute(update(generations).where(idle).values(state="dropping")).rowcount:
         raise UsageError(f"Generation {generation} is serving. Promote another one first.")
@@ -126,10 +121,12 @@ def finish_drop(db: Connection, generation: int) -> None:
     db.execute(delete(generations).where(generations.c.id == generation))
 
 
+def _stored(settings: IndexSpec) -> dict[str, object]:
+    return {"version": SPEC_VERSION} | {name: getattr(settings, name) for name in IndexSpec.__struct_fields__}
+
+
 def _generation(row: Row[*tuple[object, ...]]) -> Generation:
-    try:
-        return msgspec.convert(columns_of(row), Generation)
-    except msgspec.ValidationError:
-        raise DocbeamError(
-            "A newer release of docbeam saved this index's settings. Upgrade docbeam."
-        ) from None
+    with suppress(msgspec.ValidationError):
+        if row.settings.get("version", 1) <= SPEC_VERSION:
+            return msgspec.convert(columns_of(row), Generation)
+    raise DocbeamError("A newer release of docbeam saved this index's settings. Upgrade docbeam.")

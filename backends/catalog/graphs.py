@@ -1,7 +1,8 @@
 """Knowledge graphs. Each run that commits one adds a version, and a document's head names the current."""
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -54,37 +55,52 @@ class Sighting(Struct, frozen=True):
     triples: list[Triple]
 
 
-def add(db: Connection, generation: int, document_id: str, run_id: str, graph: Graph) -> None:
-    """Within the transaction that replaced the document, and with it took the old head away."""
-    own = _of(_versions, generation, document_id)
+def add(db: Connection, generation: int, run_id: str, by_document: Mapping[str, Graph]) -> None:
+    """Add a version of each graph, in the transaction that replaced its document and so its old head."""
+    if not by_document:
+        return
+    own = (_versions.c.generation == generation) & _versions.c.document_id.in_(by_document)
     db.execute(delete(_versions).where(own, _versions.c.run_id == run_id))
-    key = {"generation": generation, "document_id": document_id}
-    version = key | {
-        "version": (db.scalar(select(func.max(_versions.c.version)).where(own)) or 0) + 1,
-        "run_id": run_id,
-        "extractor": graph.extractor,
-        "format": graph.format,
-        "created_at": time.time(),
-    }
-    graph_id = db.execute(insert(_versions).returning(_versions.c.id), version).scalar_one()
-    db.execute(insert(_heads), key | {"graph_id": graph_id})
-    names = [
-        {"position": position, "key": name}
-        for position, entity in enumerate(graph.entities)
-        for name in sorted({_lookup_key(name) for name in (entity.name, *entity.aliases)})
+    newest = select(_versions.c.document_id, func.max(_versions.c.version)).group_by(_versions.c.document_id)
+    last = dict(db.execute(newest.where(own)).all())
+    common = {"generation": generation, "run_id": run_id, "created_at": time.time()}
+    versions = [
+        common
+        | {"document_id": name, "version": last.get(name, 0) + 1}
+        | {"extractor": graph.extractor, "format": graph.format}
+        for name, graph in by_document.items()
     ]
-    for table, rows in (
-        (kg_entities, _numbered(graph.entities)),
-        (kg_triples, _numbered(graph.triples)),
-        (kg_references, _numbered(graph.references)),
-        (kg_names, names),
+    rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
+    for graph_id, name in db.execute(
+        insert(_versions).returning(*_versions.c["id", "document_id"]), versions
     ):
-        if rows:
-            db.execute(insert(table), [row | {"graph_id": graph_id} for row in rows])
+        for table, own_rows in _parts(generation, name, by_document[name]).items():
+            rows[table] += [row | {"graph_id": graph_id} for row in own_rows]
+    for table, values in rows.items():
+        if values:
+            db.execute(insert(table), values)
 
 
-def remove(db: Connection, generation: int, document_id: str) -> None:
-    db.execute(delete(_versions).where(_of(_versions, generation, document_id)))
+def _parts(generation: int, document_id: str, graph: Graph) -> dict[Table, list[dict[str, Any]]]:
+    return {
+        _heads: [{"generation": generation, "document_id": document_id}],
+        kg_entities: _numbered(graph.entities),
+        kg_triples: _numbered(graph.triples),
+        kg_references: _numbered(graph.references),
+        kg_names: [
+            {"position": position, "key": name}
+            for position, entity in enumerate(graph.entities)
+            for name in sorted({_lookup_key(name) for name in (entity.name, *entity.aliases)})
+        ],
+    }
+
+
+def remove(db: Connection, generation: int, document_ids: Sequence[str]) -> None:
+    db.execute(
+        delete(_versions).where(
+            _versions.c.generation == generation, _versions.c.document_id.in_(document_ids)
+        )
+    )
 
 
 @writes

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, exists, select
 
 from docbeam.backends.catalog.database import in_pages, reads, upsert, writes
+from docbeam.schemas.jobs import Run
 from docbeam.schemas.sql import documents, generations, replies
 
 
@@ -18,11 +19,22 @@ def load(db: Connection, keys: Sequence[str]) -> dict[str, bytes]:
 
 
 @writes
-def offer(db: Connection, key: str, reply: bytes, document_id: str, token: int | None = None) -> bytes:
-    """Gives the reply that stands. One with a token concerns that version's attempts alone."""
-    row = {"key": key, "reply": reply, "document_id": document_id, "token": token}
+def offer(
+    db: Connection, run: Run, key: str, reply: bytes, document_id: str, token: int | None = None
+) -> bytes:
+    """Store a reply, and return the one that stands. With a token, it concerns that version alone."""
+    row = {"key": key, "reply": reply, "document_id": document_id, "token": token, "rewrite": run.rewrite}
     db.execute(upsert(db, replies).on_conflict_do_nothing(), row)
     return load(db, [key])[key]
+
+
+def drop_not_rewritten(db: Connection, document_ids: Sequence[str], rewrite: str) -> None:
+    """Delete the replies about these documents that were made from text which this rewrite has not seen."""
+    db.execute(
+        delete(replies).where(
+            replies.c.document_id.in_(document_ids), replies.c.rewrite.is_distinct_from(rewrite)
+        )
+    )
 
 
 @writes

@@ -1,27 +1,31 @@
-"""A run's own books: its documents and its counters. Reports come from here on every runner."""
+"""A run's records: its documents and its counters. Reports come from here on every runner."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, delete, exists, func, select, true, update
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text, update
 
-from docbeam.backends.catalog.database import columns_of, reads, upsert, writes
+from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, upsert, writes
 from docbeam.backends.catalog.workers import is_dead, this_worker
-from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.errors import TRANSIENT, DocbeamError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef, Outcome, Status
 from docbeam.schemas.sql import documents, generations, jobs, run_counters, run_documents, runs
 
 RunState = Literal["running", "detached", "finished", "stopped"]
 
 _KEPT_RUNS = 100
-# What one word from a twin or a late attempt must not undo.
-_OUTRANKS: dict[Status, list[Status]] = {
-    "unchanged": ["indexed"],
-    "busy": ["indexed", "unchanged", "removed"],
-    "superseded": ["indexed", "unchanged", "removed", "failed"],
-}
+# What the outcome of a twin or a late attempt must not undo.
+_NOT_OUTRANKED = """NOT (
+    excluded.status = 'unchanged' AND run_documents.status = 'indexed'
+    OR excluded.status IN ('busy', 'superseded')
+        AND run_documents.status IN ('indexed', 'unchanged', 'removed')
+    OR excluded.status = 'superseded' AND run_documents.status = 'failed'
+)"""
 _FAILURE = jobs.c.error_code + ":" + jobs.c.content_hash
 
 
@@ -48,8 +52,14 @@ class Failure(msgspec.Struct, frozen=True):
 
 @writes
 def start(db: Connection, run_id: str, config: dict[str, Any]) -> None:
-    """Also clears out the books of runs that were killed, and of the oldest ones."""
+    """Record a run, and delete the lists of killed runs and the oldest records.
+
+    A run whose config says `exclusive` overlaps no other: whichever comes second is refused.
+    """
+    lock_catalog(db)
     for age, earlier in enumerate(recent(db)):
+        if earlier.is_live and earlier.id != run_id:
+            _refuse_overlap(config, earlier)
         if earlier.state == "running" and not earlier.is_live:
             end(db, earlier.id, "stopped")
         elif age >= _KEPT_RUNS and not earlier.is_live:
@@ -62,6 +72,16 @@ def start(db: Connection, run_id: str, config: dict[str, Any]) -> None:
         "started_at": time.time(),
     }
     db.execute(upsert(db, runs).on_conflict_do_nothing(), row)
+
+
+def _refuse_overlap(config: dict[str, Any], live: RunRecord) -> None:
+    if_dead = f"if it is dead, end it with `docbeam finish {live.id} --abandon`."
+    if config.get("exclusive"):
+        raise DocbeamError(
+            f"A run is in progress, and may need what looks unused. Clean up after it ends; {if_dead}"
+        )
+    if live.config.get("exclusive"):
+        raise Unavailable(f"`docbeam index clean` is in progress. Run again after it ends; {if_dead}")
 
 
 @writes
@@ -77,6 +97,11 @@ def is_detached(db: Connection, run_id: str) -> bool:
 @writes
 def end(db: Connection, run_id: str, state: RunState) -> None:
     db.execute(update(runs).where(runs.c.id == run_id).values(state=state, finished_at=time.time()))
+    clear_documents(db, run_id)
+
+
+@writes
+def clear_documents(db: Connection, run_id: str) -> None:
     db.execute(delete(run_documents).where(run_documents.c.run_id == run_id))
 
 
@@ -86,11 +111,10 @@ def recent(db: Connection) -> list[RunRecord]:
     return [msgspec.convert(columns_of(row), RunRecord) for row in newest_first]
 
 
-@writes
 def enlist(db: Connection, run_id: str, entries: Sequence[tuple[DocumentRef, Outcome]]) -> dict[str, str]:
-    """Put documents on the run's list. Gives the source that holds each id."""
+    """Put documents on the run's list, and return the source that holds each id. Rows' text is left out."""
     rows = [
-        {**_row(run_id, outcome), "ref": ref if outcome.status == "pending" else None}
+        {**_row(run_id, outcome), "ref": replace(ref, text=None) if outcome.status == "pending" else None}
         for ref, outcome in entries
     ]
     statement = upsert(db, run_documents)
@@ -102,8 +126,7 @@ def enlist(db: Connection, run_id: str, entries: Sequence[tuple[DocumentRef, Out
         statement.on_conflict_do_update(
             index_elements=["run_id", "document_id"], set_=changes, where=changed_again
         ),
-        # One row an id, and in id order, so that two workers with ids in common cannot deadlock.
-        [row for _, row in sorted({row["document_id"]: row for row in reversed(rows)}.items())],
+        sorted(rows, key=itemgetter("document_id")),  # so that two workers with ids in common cannot deadlock
     )
     holders = select(run_documents.c.document_id, run_documents.c.source).where(
         run_documents.c.run_id == run_id,
@@ -113,38 +136,42 @@ def enlist(db: Connection, run_id: str, entries: Sequence[tuple[DocumentRef, Out
 
 
 @writes
-def record(db: Connection, run_id: str, outcome: Outcome) -> Outcome:
-    row = _row(run_id, outcome)
+def record(db: Connection, run_id: str, outcomes: Sequence[Outcome]) -> None:
+    if not outcomes:
+        return
     statement = upsert(db, run_documents)
     changes = {name: statement.excluded[name] for name in ("source", "status", "error_code", "error_message")}
-    weaker = [run_documents.c.status != status for status in _OUTRANKS.get(outcome.status, [])]
     db.execute(
         statement.on_conflict_do_update(
-            index_elements=["run_id", "document_id"], set_=changes, where=and_(true(), *weaker)
+            index_elements=["run_id", "document_id"], set_=changes, where=text(_NOT_OUTRANKED)
         ),
-        row,
+        [_row(run_id, outcome) for outcome in sorted(outcomes, key=attrgetter("document_id"))],
     )
-    return outcome
 
 
-def forget(db: Connection, run_id: str, document_id: str) -> None:
-    listed = (run_documents.c.run_id == run_id) & (run_documents.c.document_id == document_id)
-    db.execute(delete(run_documents).where(listed))
+def forget(db: Connection, run_id: str, document_ids: Sequence[str]) -> None:
+    db.execute(
+        delete(run_documents).where(
+            run_documents.c.run_id == run_id, run_documents.c.document_id.in_(document_ids)
+        )
+    )
 
 
 @reads
-def unfinished(db: Connection, run_id: str, after: str, limit: int, *, failed_too: bool) -> list[DocumentRef]:
-    """The next documents to feed the graph: those not done yet, and perhaps the retryable failures."""
+def unfinished(
+    db: Connection, run_id: str, after: str = "", *, failed_too: bool, among: Sequence[str] | None = None
+) -> list[DocumentRef]:
+    """Return a page of the documents that are not done yet, and perhaps of the transient failures."""
     wanted: ColumnElement[bool] = run_documents.c.status.in_(["pending", "busy"])
     if failed_too:
-        wanted |= run_documents.c.error_code.in_([code for code in ErrorCode if code.retryable])
+        wanted |= run_documents.c.error_code.in_(TRANSIENT)
     query = select(run_documents.c.ref).where(
         run_documents.c.run_id == run_id,
-        run_documents.c.document_id > after,
+        run_documents.c.document_id > after if among is None else run_documents.c.document_id.in_(among),
         run_documents.c.ref.is_not(None),
         wanted,
     )
-    refs = db.scalars(query.order_by(run_documents.c.document_id).limit(limit))
+    refs = db.scalars(query.order_by(run_documents.c.document_id).limit(1000))
     return [msgspec.convert(ref, DocumentRef) for ref in refs]
 
 
@@ -162,6 +189,7 @@ def failures(db: Connection, run_id: str, generation: int) -> list[Failure]:
         any_generation.c.generation.in_(select(generations.c.id)),
         any_generation.c.document_id == jobs.c.document_id,
         any_generation.c.reported_failure == _FAILURE,
+        jobs.c.error_code != ErrorCode.INTERNAL_ERROR,  # a bug of ours is never old news
     )
     query = (
         select(run_documents, known.label("known"))
@@ -199,9 +227,9 @@ def written(db: Connection, run_id: str, generation: int) -> tuple[int, int]:
 
 @reads
 def lacking(
-    db: Connection, run_id: str, generation: int, what: Literal["unread_pages", "skipped"]
+    db: Connection, run_id: str, generation: int, what: Literal["unread_pages", "skipped", "warnings"]
 ) -> list[tuple[str, str, Any]]:
-    """The id, source, and unread pages or skipped stages, of each of the run's documents that has any."""
+    """Return the id, the source and that column of each of the run's documents that has a value in it."""
     # As a join, SQLite would walk the whole index for a run of one document.
     listed = select(run_documents.c.document_id).where(
         run_documents.c.run_id == run_id, run_documents.c.status != "failed"
@@ -220,13 +248,20 @@ def count(db: Connection, run_id: str, amounts: Mapping[str, float]) -> None:
     adding = statement.on_conflict_do_update(
         index_elements=["run_id", "name"], set_={"value": run_counters.c.value + statement.excluded.value}
     )
-    db.execute(adding, [{"run_id": run_id, "name": name, "value": amounts[name]} for name in sorted(amounts)])
+    rows = [
+        {"run_id": run_id, "name": f"{name}\t{this_worker()}", "value": amounts[name]}
+        for name in sorted(amounts)
+    ]
+    db.execute(adding, rows)
 
 
 @reads
 def counters(db: Connection, run_id: str) -> dict[str, float]:
     query = select(run_counters.c.name, run_counters.c.value).where(run_counters.c.run_id == run_id)
-    return {row.name: row.value for row in db.execute(query)}
+    totals: dict[str, float] = defaultdict(float)
+    for name, value in db.execute(query):
+        totals[name.rsplit("\t", 1)[0]] += value
+    return dict(totals)
 
 
 def _row(run_id: str, outcome: Outcome) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """Questions about many jobs at once: for pruning, for promotion and for `status`."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, or_, select
 
 from docbeam.backends.catalog import generations
-from docbeam.backends.catalog.database import reads, writes
+from docbeam.backends.catalog.database import lock_catalog, reads, upsert, writes
 from docbeam.backends.catalog.jobs import Job, as_job
+from docbeam.backends.files.paths import path_key, real_path
 from docbeam.schemas.errors import ErrorCode
-from docbeam.schemas.sql import jobs, run_documents, runs
+from docbeam.schemas.jobs import Source
+from docbeam.schemas.sql import document_sources, jobs, run_documents, runs
 
 _other = jobs.alias("other")
 
@@ -27,20 +28,32 @@ def in_state(db: Connection, generation: int, state: str, limit: int | None = No
 
 
 @reads
-def named(db: Connection, generation: int, sources: Sequence[str]) -> list[Job]:
-    return _jobs(db, select(jobs).where(_present(generation), jobs.c.source.in_(sources)))
+def of_file(db: Connection, generation: int, location: str) -> list[Job]:
+    """Return the documents of a file, however its path was spelled."""
+    found = select(document_sources.c.document_id).where(
+        (document_sources.c.path_key == path_key(location))
+        | (document_sources.c.real_key == path_key(real_path(location)))
+    )
+    candidates = _jobs(db, select(jobs).where(_present(generation), jobs.c.document_id.in_(found)))
+    same = [job for job in candidates if real_path(job.ref.source) == real_path(location)]
+    return sorted(same, key=lambda job: job.ref.source != location)
 
 
 @reads
-def unlisted(
-    db: Connection, generation: int, run_id: str | None, prefix: str, manifest: bool, after: str
-) -> list[Job]:
-    """A page of the jobs under a prefix, or from a manifest, that the run did not list."""
+def unlisted(db: Connection, generation: int, run_id: str | None, source: Source, after: str) -> list[Job]:
+    """Return a page of the jobs from a manifest, or perhaps under a folder, that the run did not list."""
     listed = exists().where(
         run_documents.c.run_id == run_id, run_documents.c.document_id == jobs.c.document_id
     )
-    query = select(jobs).where(
-        _present(generation), _within(prefix, manifest), ~listed, jobs.c.document_id > after
+    query = select(jobs).where(_present(generation), _within(source), ~listed, jobs.c.document_id > after)
+    return _jobs(db, query.order_by(jobs.c.document_id).limit(1000))
+
+
+@reads
+def never_given(db: Connection, serving: int, target: int, after: str) -> list[Job]:
+    """Return a page of the served documents of which the target has no record."""
+    query = _paired(serving, target).where(
+        jobs.c.served_token.is_not(None), _other.c.document_id.is_(None), jobs.c.document_id > after
     )
     return _jobs(db, query.order_by(jobs.c.document_id).limit(1000))
 
@@ -81,7 +94,7 @@ def newly_failing(db: Connection, serving: int, target: int) -> list[Job]:
 @writes
 def switch_if_caught_up(db: Connection, serving: int, target: int) -> bool:
     """Move the pointer, unless a commit got in since the target caught up."""
-    generations.next_revision(db)
+    lock_catalog(db)
     current = generations.serving(db)
     if current and current.id == target:
         return True
@@ -89,6 +102,7 @@ def switch_if_caught_up(db: Connection, serving: int, target: int) -> bool:
         raise generations.GenerationClosed
     if ahead(db, serving, target, limit=1):
         return False
+    _carry_failures(db, serving, target)
     generations.switch(db, target)
     return True
 
@@ -102,8 +116,43 @@ def _present(generation: int) -> ColumnElement[bool]:
     return (jobs.c.generation == generation) & (jobs.c.state != "removed")
 
 
-def _within(prefix: str, manifest: bool) -> ColumnElement[bool]:
-    return jobs.c.manifest == prefix if manifest else jobs.c.source.startswith(prefix, autoescape=True)
+def _within(source: Source) -> ColumnElement[bool]:
+    if source.kind == "manifest":
+        return jobs.c.manifest == source.location
+    columns, folder = document_sources.c, source.location or "/"
+    prefixes = (
+        (columns.path_key, path_key(f"{source.location}/")),
+        (columns.real_key, path_key(f"{real_path(folder).rstrip('/')}/")),
+    )
+    # No file name is this long, so the bound is above every key with the prefix.
+    under = or_(*(column.between(prefix, prefix + b"\xff" * 300) for column, prefix in prefixes))
+    return jobs.c.document_id.in_(select(columns.document_id).where(under))
+
+
+def _carry_failures(db: Connection, serving: int, target: int) -> None:
+    """Show as failed in the target too each document whose failing version it has not seen."""
+    unseen = _other.c.document_id.is_(None) | (
+        (_other.c.state == "done")
+        & (_other.c.as_of < jobs.c.token)
+        & (_other.c.served_hash != jobs.c.content_hash)
+    )
+    failed = _jobs(db, _paired(serving, target).where(jobs.c.state == "failed", unseen))
+    if failed:
+        statement = upsert(db, jobs)
+        columns = (
+            "state",
+            "stamp",
+            "content_hash",
+            "fingerprint",
+            "error_code",
+            "error_message",
+            "reported_failure",
+        )
+        carrying = statement.on_conflict_do_update(
+            index_elements=["generation", "document_id"],
+            set_={name: statement.excluded[name] for name in columns},
+        )
+        db.execute(carrying, [job.row(target) for job in failed])
 
 
 def _jobs(db: Connection, query: Any) -> list[Job]:

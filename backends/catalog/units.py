@@ -40,6 +40,16 @@ def changes(db: Connection, generation: int, after_revision: int) -> list[Change
 
 
 @reads
+def first_and_last(db: Connection, generation: int) -> list[str]:
+    """Return the ids of the served documents with the oldest and the newest commit."""
+    served = select(jobs.c.document_id).where(
+        jobs.c.generation == generation, jobs.c.revision.is_not(None), jobs.c.served_token.is_not(None)
+    )
+    orders = (jobs.c.revision.asc(), jobs.c.revision.desc())
+    return list({name for order in orders for name in db.scalars(served.order_by(order).limit(1))})
+
+
+@reads
 def of_documents(db: Connection, generation: int, document_ids: Sequence[str]) -> dict[str, list[SearchUnit]]:
     """Each document's units, in the order of their positions."""
     units: dict[str, list[SearchUnit]] = {document_id: [] for document_id in document_ids}

@@ -28,9 +28,7 @@ def upgrade(catalog: Catalog, schema: str | None, graph_schema: str) -> None:
         return
     # The switch to write-ahead logging does not wait for other connections, and needs no transaction.
     with FileLock(f"{catalog.engine.url.database}.lock"):
-        with catalog.reading() as db:
-            db.rollback()
-            db.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+        catalog.outside_transaction("PRAGMA journal_mode = WAL")
         _migrate(catalog, None, None)
 
 

@@ -7,8 +7,7 @@ from typing import Any, Literal
 import msgspec
 from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
 
-from docbeam.backends.catalog import generations
-from docbeam.backends.catalog.database import columns_of, reads, writes
+from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, writes
 from docbeam.backends.catalog.workers import lease_expired, this_worker
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import DocumentRef
@@ -75,7 +74,7 @@ def any_open(db: Connection) -> bool:
 @writes
 def take(db: Connection, limit: int, lease_seconds: float) -> list[Upload]:
     """The oldest free jobs of one kind. A document's jobs go one at a time, in the order that they came."""
-    generations.next_revision(db)  # its lock keeps two servers from taking the same job
+    lock_catalog(db)  # its lock keeps two servers from taking the same job
     earlier = uploads.alias("earlier")
     behind = exists().where(
         earlier.c.document_id == uploads.c.document_id,
@@ -117,7 +116,7 @@ def release(db: Connection, job: Upload, *, counted: bool) -> None:
 @writes
 def cancel(db: Connection, document_id: str) -> bool:
     """Whether the document had an open job."""
-    generations.next_revision(db)
+    lock_catalog(db)
     own = uploads.c.document_id == document_id
     queued = _change(db, own & (uploads.c.state == "queued"), state="cancelled")
     return _change(db, own & (uploads.c.state == "running"), state="cancelling") or queued

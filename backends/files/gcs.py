@@ -96,6 +96,14 @@ class GcsFiles:
                 if not blob.name.endswith("/"):  # a folder's placeholder
                     yield _info(_split(folder)[0], blob)
 
+    def level(self, folder: str) -> Iterator[FileInfo | str]:
+        """Give the objects directly in a folder, and then the location of each subfolder."""
+        bucket = _split(folder)[0]
+        with _translated():
+            listing = self._list(folder, delimiter="/")
+            yield from (_info(bucket, blob) for blob in listing if not blob.name.endswith("/"))
+            yield from (f"gs://{bucket}/{prefix}" for prefix in listing.prefixes)
+
     def names(self, folder: str) -> list[str]:
         with _translated():
             listing = self._list(folder, delimiter="/")
@@ -142,7 +150,7 @@ class GcsFiles:
 
     def _list(self, folder: str, **options: Any) -> Any:
         bucket, name = _split(folder)
-        prefix = f"{name.rstrip('/')}/" if name else None
+        prefix = f"{name.removesuffix('/')}/" if name else None
         return self._client.list_blobs(bucket, prefix=prefix, retry=RETRY, **options)
 
 

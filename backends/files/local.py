@@ -5,31 +5,22 @@ import shutil
 import stat
 import time
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
 
 from docbeam.backends.files.base import FileInfo, UnlistedFolder
+from docbeam.backends.files.paths import location_of, plain_path
 
 
 def absolute(location: str, base: str = "") -> str:
-    return _location(os.path.abspath(path_of(base) / path_of(location).expanduser()))  # noqa: PTH100  (keeps links)
+    path = os.path.abspath(path_of(base) / path_of(location).expanduser())  # noqa: PTH100  (keeps links)
+    return location_of("/" + path.lstrip("/"))  # POSIX lets a leading // stand
 
 
 def path_of(location: str) -> Path:
-    if location.startswith("file://"):
-        return Path(os.fsdecode(unquote_to_bytes(location.removeprefix("file://"))))
-    return Path(location)
-
-
-def _location(path: str) -> str:
-    """A name that is not UTF-8, as cp949 archives leave them, can be stored only as a URI."""
-    try:
-        path.encode()
-    except UnicodeEncodeError:
-        return Path(path).as_uri()
-    return path
+    return Path(plain_path(location))
 
 
 class LocalFiles:
@@ -44,8 +35,10 @@ class LocalFiles:
         return path_of(location).is_dir()
 
     def walk(self, folder: str, depth: int | None = None) -> Iterator[FileInfo | UnlistedFolder]:
-        visited: set[tuple[int, int]] = set()  # links are followed, and may form a loop
-        waiting = [(str(path_of(folder)), 1)]
+        """Links are followed last, so that a file which lies in the folder comes under its own name first."""
+        visited: set[tuple[int, int]] = set()  # links may form a loop
+        waiting = deque([(str(path_of(folder)), 1)])
+        linked_files: list[os.DirEntry[str]] = []
         while waiting:
             path, level = waiting.pop()
             subfolders = []
@@ -56,14 +49,19 @@ class LocalFiles:
                 visited.add((status.st_dev, status.st_ino))
                 with os.scandir(path) as entries:
                     for entry in entries:
-                        if not os.path.isdir(entry):  # noqa: PTH112  (a Path for each file is slow)
+                        if os.path.isdir(entry):  # noqa: PTH112  (a Path for each file is slow)
+                            subfolders += [entry] * (entry.name[0] != "." and entry.name != "lost+found")
+                        elif entry.is_symlink():
+                            linked_files.append(entry)
+                        else:
                             yield from _entry_info(entry)
-                        elif not entry.name.startswith(".") and entry.name != "lost+found":
-                            subfolders.append(entry.path)
             except OSError:
-                yield UnlistedFolder(_location(path))
+                yield UnlistedFolder(location_of(path))
             if depth is None or level < depth:
-                waiting += [(subfolder, level + 1) for subfolder in sorted(subfolders, reverse=True)]
+                for entry in sorted(subfolders, key=lambda entry: entry.name, reverse=True):
+                    (waiting.appendleft if entry.is_symlink() else waiting.append)((entry.path, level + 1))
+        for entry in linked_files:
+            yield from _entry_info(entry)
 
     def names(self, folder: str) -> list[str]:
         try:
@@ -101,10 +99,10 @@ def _entry_info(entry: os.DirEntry[str]) -> Iterator[FileInfo]:
     try:
         status = entry.stat()
     except OSError:  # a broken link, say; reading it names the cause
-        yield FileInfo(_location(entry.path), 0, "", 0)
+        yield FileInfo(location_of(entry.path), 0, "", 0)
         return
     if stat.S_ISREG(status.st_mode):
-        yield _info(_location(entry.path), status)
+        yield _info(location_of(entry.path), status)
 
 
 def _info(location: str, status: os.stat_result) -> FileInfo:

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 from safetensors.numpy import save_file
 
+from docbeam.backends.models.card import CARD, ModelCard
 from docbeam.backends.models.checkpoint import Checkpoint, Weights
 from docbeam.backends.models.onnx_graph import save_encoder
-from docbeam.backends.models.prepared import CARD, ModelCard
 
 _POOLINGS = {
     "cls": "cls_token",

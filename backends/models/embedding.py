@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 
-from docbeam.backends.models.prepared import ModelCard, prepare
+from docbeam.backends.models.card import ModelCard
+from docbeam.backends.models.prepared import prepare
 from docbeam.backends.shared import per_process
 from docbeam.schemas.index import ModelIdentity, fingerprint
 from docbeam.schemas.settings import EmbedSettings

@@ -47,16 +47,33 @@ class ModelError(DocumentError):
     """The server's own words are never repeated, since they may quote a document or the key."""
 
     def __init__(
-        self, message: str, *, status: int | None = None, pause: float | None = None, too_long: bool = False
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        pause: float | None = None,
+        too_long: bool = False,
+        unreachable: bool = False,
     ) -> None:
         super().__init__(ErrorCode.MODEL_UNAVAILABLE, message)
         self.status = status
         self.pause = pause  # the least wait before another try; None where that would not help
         self.too_long = too_long
+        self.unreachable = unreachable
 
     @property
     def blames_the_request(self) -> bool:
         return self.status in (400, 413, 415, 422)
+
+    @property
+    def is_outage(self) -> bool:
+        """A 500 or a timeout is none: one input can cause either."""
+        return super().is_outage or self.unreachable or self.status in (401, 403, 404, 429, 502, 503, 504)
+
+
+def key_variable(url: str, named: str | None) -> str | None:
+    """Return the variable that holds a server's key. A provider's goes elsewhere only if named."""
+    return named or _KEY_VARIABLES.get(url.rstrip("/"))
 
 
 class Endpoint:
@@ -66,8 +83,7 @@ class Endpoint:
         """`table` names the settings in messages."""
         self._table, self._url, self._settings = table, url.rstrip("/"), settings
         self._name = f"The {table} model at {urlsplit(url).netloc}"
-        # A provider's key goes to no other server unless the settings say so.
-        self._key_variable = settings.key_variable or _KEY_VARIABLES.get(self._url)
+        self._key_variable = key_variable(url, settings.key_variable)
         self._format = "Upstage" if isinstance(settings, UpstageSettings) else "OpenAI"
         self._concurrency = threading.BoundedSemaphore(settings.concurrency)
         self._session = requests.Session()
@@ -102,7 +118,9 @@ class Endpoint:
             raise self.error("did not answer in time. Check its load, or allow it longer.", pause=0) from None
         except (requests.RequestException, HTTPError):
             advice = f"Check that it runs, and {self._table}.url."
-            raise self.error(f"cannot be reached, or broke off. {advice}", pause=0) from None
+            raise self.error(
+                f"cannot be reached, or broke off. {advice}", pause=0, unreachable=True
+            ) from None
         if response.status_code != 200:
             raise self._status_error(response, content)
         try:

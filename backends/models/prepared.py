@@ -8,25 +8,13 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
+from docbeam.backends.models.card import CARD, ModelCard
 from docbeam.schemas.text import sha256
 
-CARD = "card.json"
 _FORMAT = 1
 _FILES = ("encoder.onnx", "tables.safetensors", "tokenizer.json", "words.npy")
 
 log = logging.getLogger(__name__)
-
-
-class ModelCard(msgspec.Struct, frozen=True):
-    digest: str  # of the weights, so that a model is known by what it is, not by where it lies
-    dimension: int
-    window: int
-    lowercase: bool
-    pooling: list[str]
-    activations: list[str]
-    query_prefix: str
-    document_prefix: str
-    labels: list[str] = []  # a classifier's, in the order of its scores
 
 
 def cache_folder() -> Path:

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from docbeam.backends.models.card import ModelCard
 from docbeam.backends.models.encoder import Encoder
-from docbeam.backends.models.prepared import ModelCard
 from docbeam.schemas.errors import UsageError
 
 Vectors = NDArray[np.float32]

@@ -31,6 +31,9 @@ class SearchIndex(Protocol):
 
     def drop(self, generation: Generation) -> None: ...
 
+    def purge(self, generation: Generation) -> None:
+        """Take deleted units off the disk, as far as the store allows."""
+
 
 class SearchStore(SearchIndex, Protocol):
     """A store that attempts write to before they commit."""
@@ -45,6 +48,11 @@ class SearchStore(SearchIndex, Protocol):
 
     def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
         """Delete the units that the sweeps cover. This object's searches miss them at once."""
+
+    def checkpoint(self, generation: Generation) -> str | None:
+        """Return the id that was last given to `set_checkpoint`."""
+
+    def set_checkpoint(self, generation: Generation, checkpoint_id: str) -> None: ...
 
     def alias_target(self, alias: str) -> str | None:
         """The name of the generation that the alias points to."""

@@ -1,7 +1,10 @@
 """The embedded index: Tantivy for keywords, and an exact scan of a flat file for vectors."""
 
+import os
 import shutil
+import tempfile
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +27,7 @@ class LocalIndex:
     def catch_up(self, generation: Generation, *, compact: bool = False) -> View:
         replica = self._replicas.get(generation.name)
         if replica is None:
-            replica = Replica(self._folder / generation.name, generation)
+            replica = Replica(self._writable(self._folder / generation.name), generation)
             self._replicas = {generation.name: replica}  # lets go of the generation served before
         return replica.catch_up(self._catalog, compact)
 
@@ -67,3 +70,20 @@ class LocalIndex:
     def drop(self, generation: Generation) -> None:
         self._replicas.pop(generation.name, None)
         shutil.rmtree(self._folder / generation.name, ignore_errors=True)
+
+    def purge(self, generation: Generation) -> None:
+        Replica(self._folder / generation.name, generation).rebuild(self._catalog)
+
+    def _writable(self, folder: Path) -> Path:
+        """Return the folder, or a private copy if it is read-only: even reading takes locks in it."""
+        if os.access(next(each for each in (folder, *folder.parents) if each.exists()), os.W_OK):
+            return folder
+        self._copy = tempfile.TemporaryDirectory(prefix="docbeam-")
+        with suppress(OSError):  # what is missing is replayed from the catalog
+            for file in filter(
+                Path.is_file, sorted(folder.rglob("*"))
+            ):  # the journal first, as it is written last
+                copy = Path(self._copy.name, file.relative_to(folder))
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copyfile(file, copy)
+        return Path(self._copy.name)

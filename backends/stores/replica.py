@@ -9,7 +9,7 @@ import shutil
 import threading
 import uuid
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
@@ -21,13 +21,14 @@ import tantivy
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from docbeam.backends.catalog import generations, units
+from docbeam.backends.catalog import checkpoints, units
+from docbeam.backends.catalog.checkpoints import Checkpoint
 from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.stores.terms import terms
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.index import Generation, Match, UnitKey
 
-_FORMAT = 1  # an index of another format is replayed anew
+_FORMAT = 2  # an index of another format is replayed anew
 _DEAD_ROWS_TOLERATED = 2000
 _FIRST_ROW = attrgetter("first_row")
 SCHEMA = (
@@ -47,14 +48,14 @@ class _Version(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    revision: int
+    checkpoint: Checkpoint  # the last change's revision, and the id of its transaction
     versions: list[_Version]
 
 
 class View(NamedTuple):
     """What a search reads. Catching up makes a new one, so searches need no lock."""
 
-    revision: int
+    checkpoint: Checkpoint
     searcher: tantivy.Searcher
     vectors: NDArray[np.float32]
     live: NDArray[np.bool_]
@@ -78,20 +79,35 @@ class Replica:
         self._forget(b"")
 
     def catch_up(self, catalog: Catalog, compact: bool) -> View:
-        wanted = generations.revision(catalog, self._generation.id)
-        if self._view and self._view.revision >= wanted and not compact:
+        if (
+            self._view
+            and self._view.checkpoint == checkpoints.latest(catalog, self._generation.id)
+            and not compact
+        ):
             return self._view
+        return self._update(
+            catalog, lambda: compact and self._live.count(0) > max(_DEAD_ROWS_TOLERATED, self._rows // 2)
+        )
+
+    def rebuild(self, catalog: Catalog) -> None:
+        """Replay it into new files, which then hold nothing of a replaced or removed version."""
+        self._update(catalog, lambda: True)
+
+    def _update(self, catalog: Catalog, is_wasteful: Callable[[], bool]) -> View:
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._turn, FileLock(self._folder / "lock"):
             try:
                 index = self._open()
-                bloated = compact and self._live.count(0) > max(_DEAD_ROWS_TOLERATED, self._rows // 2)
-                # Ahead of the catalog means that the catalog was restored from a backup.
-                if bloated or self._revision > generations.revision(catalog, self._generation.id):
+                with catalog.reading() as db:
+                    known = checkpoints.covering(db, self._generation.id, self._checkpoint.revision)
+                # Where the ids differ, the catalog was restored from a backup and has gone another way.
+                if is_wasteful() or (self._checkpoint.revision and known != self._checkpoint.id):
                     index = self._start_over()
             except (FileNotFoundError, ValueError, msgspec.DecodeError):
                 index = self._start_over()
-            if self._revision < wanted:
+            if self._checkpoint.revision < (
+                wanted := checkpoints.latest(catalog, self._generation.id).revision
+            ):
                 self._replay(catalog, index, wanted)
             self._view = self._snapshot(index)
             return self._view
@@ -99,7 +115,7 @@ class Replica:
     def _forget(self, header: bytes) -> None:
         self._header = header
         self._journal_size = len(header)
-        self._revision = self._rows = 0
+        self._checkpoint, self._rows = Checkpoint(), 0
         self._history: list[_Version] = []
         self._current: dict[str, _Version] = {}
         self._live = bytearray()
@@ -138,17 +154,23 @@ class Replica:
         with _write_faults():
             writer = index.writer(heap_size=32_000_000, num_threads=1)
             try:
-                while self._revision < wanted and (
-                    changes := units.changes(catalog, self._generation.id, self._revision)
-                ):
-                    self._write(writer, changes)
+                while self._checkpoint.revision < wanted:
+                    with catalog.reading() as db:
+                        changes = units.changes(db, self._generation.id, self._checkpoint.revision)
+                        # The last changes may have been removals whose records are erased since.
+                        revision = changes[-1].revision if changes else wanted
+                        reached = Checkpoint(
+                            revision, checkpoints.covering(db, self._generation.id, revision)
+                        )
+                    self._write(writer, changes, reached)
             finally:
                 writer.wait_merging_threads()  # which also gives up Tantivy's own lock
 
-    def _write(self, writer: tantivy.IndexWriter, changes: list[units.Change]) -> None:
+    def _write(self, writer: tantivy.IndexWriter, changes: list[units.Change], reached: Checkpoint) -> None:
         versions, row = [], self._rows
         for change in changes:
-            versions.append(_Version(change.document_id, change.token, row, len(change.units)))
+            if change.units or change.document_id in self._current:  # or an erased id would be written again
+                versions.append(_Version(change.document_id, change.token, row, len(change.units)))
             writer.delete_documents_by_term("document_id", change.document_id)
             for unit in change.units:
                 entry = tantivy.Document(document_id=change.document_id, terms=" ".join(terms(unit.text)))
@@ -158,7 +180,7 @@ class Replica:
         vectors = b"".join(unit.vector for change in changes for unit in change.units)
         _append(self._vectors, self._rows * self._generation.model.dimension * 4, vectors)
         writer.commit()
-        batch = _Batch(changes[-1].revision, versions)
+        batch = _Batch(reached, versions)
         line = msgspec.json.encode(batch) + b"\n"
         _append(self._journal, self._journal_size, line)
         self._apply(batch, len(line))
@@ -172,7 +194,7 @@ class Replica:
                 self._history.append(version)
                 self._live += b"\1" * version.rows
                 self._rows += version.rows
-        self._revision = batch.revision
+        self._checkpoint = batch.checkpoint
         self._journal_size += journal_bytes
 
     def _snapshot(self, index: tantivy.Index) -> View:
@@ -181,7 +203,7 @@ class Replica:
         vectors = np.memmap(self._vectors, "<f4", "r", shape=shape) if self._rows else np.empty(shape, "<f4")
         live = np.frombuffer(bytes(self._live), np.bool_)
         return View(
-            self._revision, index.searcher(), np.asarray(vectors), live, self._history, dict(self._current)
+            self._checkpoint, index.searcher(), np.asarray(vectors), live, self._history, dict(self._current)
         )
 
 

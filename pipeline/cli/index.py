@@ -74,5 +74,6 @@ def _clean(options: Options) -> tuple[object, str]:
         cleaned = clean(workspace, keep=options.keep)
     return cleaned, (
         f"Deleted {plural(len(cleaned.generations), 'generation')}, "
-        f"{plural(cleaned.artifacts, 'asset folder')} and {plural(cleaned.vectors, 'cached vector')}."
+        f"{plural(cleaned.artifacts, 'asset folder')} and {plural(cleaned.vectors, 'cached vector')}, "
+        f"and erased {plural(cleaned.erased, 'removed document')}."
     )

@@ -129,6 +129,8 @@ def _summary(report: "Report", output: str) -> list[str]:
     if report.passed_over:
         others = plural(sum(report.passed_over.values()), "other file")
         lines.append(f"Passed over {others}: {tally(report.passed_over)}.")
+    if counts.metadata_changed:
+        lines.append(f"The metadata of {plural(counts.metadata_changed, 'document')} changed.")
     if counts.gone:
         lines.append(
             f"{plural(counts.gone, 'document')} gone from these sources; --prune removes them from the index."

@@ -23,11 +23,13 @@ def _parse(options: Options) -> int:
     from docbeam.pipeline.parsing import parse_sources
     from docbeam.schemas.document import page_ranges
     from docbeam.transforms.parse.markdown import to_markdown
-    from docbeam.transforms.sources.listing import resolve_sources
 
-    settings = choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None}).over({})
-    sources, status, found = resolve_sources(options.sources), 0, 0
-    for parsed in parse_sources(sources, settings, options.to and options.to.absolute()):
+    chosen, status, found = (
+        choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None}),
+        0,
+        0,
+    )
+    for parsed in parse_sources(options.sources, chosen, options.to and options.to.absolute()):
         status, found = 3 if parsed.error else status, found + 1
         if options.json:
             show_json(_as_json(parsed))

@@ -33,6 +33,8 @@ def _status(options: Options) -> int:
             f"{plural(counts['indexed'], 'document')} in {plural(status['chunks'], 'chunk')}; "
             f"{counts['failed']:,} failed."
         )
+        if counts["not_rewritten"]:
+            show(f"{plural(counts['not_rewritten'], 'document')} with text that the rewrite has not seen.")
         for run in status["runs"]:
             so_far = ", ".join(f"{count:,} {state}" for state, count in run["documents"].items())
             show(f"Run {run['run_id']} is {run['state']}: {so_far or 'starting'}.")

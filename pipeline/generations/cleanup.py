@@ -5,17 +5,22 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from docbeam.backends import artifacts
-from docbeam.backends.catalog import documents, generations, graphs, replies, runs, vectors
+from docbeam.backends.catalog import documents, erasure, generations, graphs, replies, runs, vectors
 from docbeam.backends.workspace import Workspace
+from docbeam.pipeline.generations.erasure import erase_removed, remove_from_other_generations
 from docbeam.pipeline.generations.promotion import find_generation
+from docbeam.pipeline.run import lifecycle
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.index import Generation
+
+_READERS_SECONDS = 30
 
 
 class Cleaned(Struct):
     generations: list[int]
     artifacts: int
     vectors: int
+    erased: int  # removed documents
 
 
 def drop(workspace: Workspace, name: str | int) -> Generation:
@@ -34,22 +39,32 @@ def drop(workspace: Workspace, name: str | int) -> Generation:
 
 
 def clean(workspace: Workspace, *, keep: int = 1) -> Cleaned:
-    """Drop all but the last `keep` retired generations, then the pictures and vectors that none uses."""
-    if any(run.is_live for run in runs.recent(workspace.catalog)):
+    """Drop all but the last `keep` retired generations, then erase removed documents and unused data."""
+    catalog, run = workspace.catalog, lifecycle.run_on(workspace, workspace.serving())
+    with lifecycle.running(workspace, run, {}, exclusive=True):
+        dropped = _drop_retired(workspace, keep)
+        remove_from_other_generations(workspace, run)
+        erased = erase_removed(workspace)
+        graphs.drop_old_versions(catalog)
+        replies.drop_unused(catalog)
+        cleaned = Cleaned(dropped, _drop_unused_artifacts(workspace), vectors.drop_unused(catalog), erased)
+        runs.clear_documents(catalog, run.id)
+        erasure.vacuum(catalog)
+    if not catalog.empty_log(_READERS_SECONDS):
         raise DocbeamError(
-            "A run is in progress, and may need what looks unused. Clean up after it ends; "
-            "if it is dead, end it with `docbeam finish RUN --abandon`."
+            "A long read keeps deleted data in the catalog's log. Run `docbeam index clean` again."
         )
+    return cleaned
+
+
+def _drop_retired(workspace: Workspace, keep: int) -> list[int]:
     previous = generations.previous(workspace.catalog)
     every = generations.every(workspace.catalog)
     retired = sorted(
         (each for each in every if each.state == "retired"), key=lambda each: (each == previous, each.id)
     )
     doomed = [*retired[: max(0, len(retired) - keep)], *(each for each in every if each.state == "dropping")]
-    dropped = [drop(workspace, generation.id).id for generation in doomed]
-    graphs.drop_old_versions(workspace.catalog)
-    replies.drop_unused(workspace.catalog)
-    return Cleaned(dropped, _drop_unused_artifacts(workspace), vectors.drop_unused(workspace.catalog))
+    return [drop(workspace, generation.id).id for generation in doomed]
 
 
 def _drop_unused_artifacts(workspace: Workspace) -> int:

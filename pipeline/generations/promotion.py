@@ -1,21 +1,26 @@
 """Moves the pointer, and with it the aliases, to another generation: catch up, check, switch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from docbeam.backends.catalog import generations, runs, surveys
+from docbeam.backends.catalog import documents, generations, runs, surveys
+from docbeam.backends.catalog.database import Catalog, read_pages
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks
-from docbeam.pipeline.run import session
+from docbeam.pipeline.run import lifecycle
+from docbeam.pipeline.run.store_checks import require_known_history
 from docbeam.pipeline.runners import waves
-from docbeam.pipeline.runners.engines import LocalEngine
+from docbeam.pipeline.runners.engines import open_engine
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation
-from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.settings import STICKY
-from docbeam.transforms.worker import EMBEDDED, Worker
+from docbeam.schemas.jobs import DocumentRef, Run
+from docbeam.transforms.counters import EMBEDDED
+from docbeam.transforms.plugins import chosen_plugins, installed_formats
+from docbeam.transforms.runtime import Runtime
 
 _ROUNDS = 50  # of catching up with an index that is being edited all the while
 
@@ -38,7 +43,13 @@ def find_generation(workspace: Workspace, name: str | int) -> Generation:
     raise UsageError(f"There is no generation {name}. `docbeam index list` shows them.")
 
 
-def promote(workspace: Workspace, name: str | int | None = None, *, force: bool = False) -> Promotion:
+def promote(
+    workspace: Workspace,
+    name: str | int | None = None,
+    *,
+    force: bool = False,
+    beam_arguments: Sequence[str] = (),
+) -> Promotion:
     """By default the newest generation. `force` waives the checks, but never the catching up."""
     target = generations.every(workspace.catalog)[-1] if name is None else find_generation(workspace, name)
     serving = workspace.serving()
@@ -48,25 +59,25 @@ def promote(workspace: Workspace, name: str | int | None = None, *, force: bool 
         raise UsageError(f"Generation {target.id} is being dropped. Finish that with `docbeam index drop`.")
     for store in workspace.server_stores(target.settings).values():
         store.check(target.model.dimension)
-    settings = replace(workspace.settings, **{key: getattr(target.settings, key) for key in STICKY})
-    run = session.new_run(workspace, target, settings=settings, catching_up=True)
-    with session.running(workspace, run, {"promote": target.id}) as worker:
+    require_known_history(workspace, target)
+    run = _catch_up_run(workspace, serving, target)
+    with lifecycle.running(workspace, run, {"promote": target.id}) as runtime:
         if not force and target.state == "building":
             _refuse_if(checks.lost_documents(workspace, serving, target), target)
-        _catch_up(worker, serving)
+        _catch_up(runtime, serving, beam_arguments)
         if not force:
             _refuse_if(checks.problems(workspace, serving, target), target)
         for _ in range(_ROUNDS):
             if surveys.switch_if_caught_up(workspace.catalog, serving.id, target.id):
                 break
-            _catch_up(worker, serving)
+            _catch_up(runtime, serving, beam_arguments)
         else:
             _refuse_if(
                 ["The serving index changes faster than it can catch up. Pause the other runs."], target
             )
-        statuses = runs.statuses(workspace.catalog, run.id)
+        statuses, counts = runs.statuses(workspace.catalog, run.id), runs.counters(workspace.catalog, run.id)
     caught_up = statuses.get("indexed", 0) + statuses.get("removed", 0)
-    return Promotion(workspace.serving(), caught_up, worker.seen[EMBEDDED], point_aliases(workspace))
+    return Promotion(workspace.serving(), caught_up, int(counts.get(EMBEDDED, 0)), point_aliases(workspace))
 
 
 def rollback(workspace: Workspace, *, force: bool = False) -> Promotion:
@@ -95,19 +106,40 @@ def point_aliases(workspace: Workspace, *, take_over: bool = False) -> list[str]
             return warnings
 
 
-def _catch_up(worker: Worker, serving: Generation) -> None:
-    waves.run_waves(worker, LocalEngine(worker), _behind(worker, serving))
-    session.wind_down(worker)
-    target = worker.run.generation
-    failures = runs.failures(worker.catalog, worker.run.id, target.id)
+def _catch_up_run(workspace: Workspace, serving: Generation, target: Generation) -> Run:
+    """Make the run, with the target's own plug-ins. A rewrite is the exception: it follows the index."""
+    rewrite = {slot: name for slot, name in serving.settings.plugins.items() if slot == "rewrite"}
+    remembered = rewrite | target.settings.plugins
+    chosen, slots = chosen_plugins(workspace.choices, remembered), {"rewrite", *remembered}
+    names = {slot: name for slot, name in workspace.choices.plugin_names(remembered).items() if slot in slots}
+    spec = replace(target.settings, plugins=names)
+    generations.save_settings(workspace.catalog, target.id, spec)
+    plugins = installed_formats() | {slot: chosen[slot] for slot in names}
+    run = lifecycle.run_on(workspace, replace(target, settings=spec))
+    return replace(run, mode="catch_up", plugins=plugins)
+
+
+def _catch_up(runtime: Runtime, serving: Generation, beam_arguments: Sequence[str]) -> None:
+    catalog, run, target = runtime.workspace.catalog, runtime.run, runtime.run.generation
+    for refs in (_behind(catalog, serving, target), _not_rewritten(catalog, run)):
+        if first := next(refs, None):
+            with open_engine(runtime, beam_arguments) as engine:
+                waves.run_waves(runtime, engine, chain([first], refs))
+    lifecycle.wind_down(runtime)
+    failures = runs.failures(catalog, run.id, target.id)
     _refuse_if([f"{each.document_id} could not be carried over: {each.message}" for each in failures], target)
 
 
-def _behind(worker: Worker, serving: Generation) -> Iterator[DocumentRef]:
-    after = ""
-    while page := surveys.ahead(worker.catalog, serving.id, worker.run.generation.id, after):
-        yield from (replace(job.ref, copy_from=serving.id) for job in page)
-        after = page[-1].document_id
+def _behind(catalog: Catalog, serving: Generation, target: Generation) -> Iterator[DocumentRef]:
+    for job in read_pages(partial(surveys.ahead, catalog, serving.id, target.id)):
+        yield replace(job.ref, copy_from=serving.id)
+
+
+def _not_rewritten(catalog: Catalog, run: Run) -> Iterator[DocumentRef]:
+    """Give the target's own documents whose text is from before the rewrite, to be copied through it."""
+    if run.rewrite:
+        for each in read_pages(partial(documents.not_rewritten, catalog, run.generation.id, run.rewrite)):
+            yield DocumentRef(each.document_id, each.source, copy_from=run.generation.id)
 
 
 def _refuse_if(problems: list[str], target: Generation) -> None:

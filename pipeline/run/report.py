@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec import Struct
 
-from docbeam.backends.catalog import cleanups, runs
+from docbeam.backends.catalog import cleanups, documents, runs
+from docbeam.backends.catalog.database import Catalog, read_pages
+from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.runs import Failure
 from docbeam.schemas.document import page_ranges
+from docbeam.schemas.jobs import Run
+from docbeam.transforms.counters import EMBEDDED, METADATA_CHANGED, SECONDS, USAGE
 from docbeam.transforms.sources.listing import PASSED_OVER
-from docbeam.transforms.worker import EMBEDDED, SECONDS, USAGE, Worker
 
 FINAL_REPORT = "FINAL_REPORT.json"
 
@@ -22,6 +26,7 @@ class DocumentCounts(Struct):
     removed: int
     failed: int
     gone: int = 0  # from the sources, but still in the index
+    metadata_changed: int = 0  # whatever else became of them
 
 
 class ReportWarning(Struct):
@@ -55,9 +60,9 @@ class Report(Struct):
         return 1 if self.errors else 3 if any(not failure.known for failure in self.failures) else 0
 
 
-def gather(worker: Worker, started_at: float) -> Report:
-    run, generation = worker.run, worker.run.generation
-    with worker.catalog.reading() as db:
+def gather(catalog: Catalog, run: Run, started_at: float) -> Report:
+    generation = run.generation
+    with catalog.reading() as db:
         statuses, counters = runs.statuses(db, run.id), runs.counters(db, run.id)
         segments, chunks = runs.written(db, run.id, generation.id)
         failures = runs.failures(db, run.id, generation.id)
@@ -69,6 +74,15 @@ def gather(worker: Worker, started_at: float) -> Report:
             for document_id, source, skipped in runs.lacking(db, run.id, generation.id, "skipped")
             for stage, why in skipped.items()
         ]
+        warnings += [
+            ReportWarning(warning["code"], warning["message"], document_id, source)
+            for document_id, source, found in runs.lacking(db, run.id, generation.id, "warnings")
+            for warning in found
+        ]
+        if run.rewrite and generation.state != "building":  # whose promotion rewrites what is left
+            warnings += map(
+                _not_rewritten, read_pages(partial(documents.not_rewritten, db, generation.id, run.rewrite))
+            )
         owed = cleanups.count_open(db, run.id)
     if owed:
         message = f"{owed:,} old versions could not be cleared from a store. The next run does that."
@@ -81,7 +95,11 @@ def gather(worker: Worker, started_at: float) -> Report:
         run_id=run.id,
         index=generation.name,
         documents=DocumentCounts(
-            statuses.get("indexed", 0), unchanged, statuses.get("removed", 0), len(failures)
+            statuses.get("indexed", 0),
+            unchanged,
+            statuses.get("removed", 0),
+            len(failures),
+            metadata_changed=int(counters.get(METADATA_CHANGED, 0)),
         ),
         segments=segments,
         chunks=chunks,
@@ -101,6 +119,14 @@ def gather(worker: Worker, started_at: float) -> Report:
 def _pages_unread(document_id: str, source: str, pages: list[int]) -> ReportWarning:
     message = f"Some or all of the text of these pages could not be read: {page_ranges(pages)}."
     return ReportWarning("PAGES_UNREAD", message, document_id, source, pages)
+
+
+def _not_rewritten(document: StoredDocument) -> ReportWarning:
+    message = (
+        "It still serves text that this rewrite has not seen. Ingest it again or remove it; "
+        "`docbeam ingest --rebuild` rewrites even documents whose files are gone."
+    )
+    return ReportWarning("NOT_REWRITTEN", message, document.document_id, document.source)
 
 
 def _under(prefix: str, counters: Mapping[str, float]) -> dict[str, float]:

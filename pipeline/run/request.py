@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docbeam.backends.catalog import jobs, surveys
+from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.files import files_at, locate
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import UsageError
-from docbeam.schemas.jobs import DocumentRef, Source
+from docbeam.schemas.jobs import ROW, DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
-from docbeam.transforms.sources.listing import list_source
+from docbeam.transforms.sources.listing import Listing
+from docbeam.transforms.sources.uploaded import relocated
 
 
 class Request(Struct, frozen=True):
@@ -53,13 +57,9 @@ class Request(Struct, frozen=True):
                 "--watch and --subscription follow folders, prefixes, files or globs, and no manifest."
             )
 
-    def refs(self, workspace: Workspace, counts: Counter[str]) -> Iterator[DocumentRef]:
-        """With no source, a rebuild takes the documents that the index knows."""
-        listed = (
-            ref
-            for source in self.sources
-            for ref in list_source(source, workspace.settings.root, counts, workspace.output)
-        )
+    def refs(self, workspace: Workspace, listing: Listing, counts: Counter[str]) -> Iterator[DocumentRef]:
+        """Give the documents to work on. With no source, a rebuild takes those that the index knows."""
+        listed = (ref for source in self.sources for ref in listing.documents(source, counts))
         if self.documents:
             yield from self.documents
         elif self.only:
@@ -69,13 +69,29 @@ class Request(Struct, frozen=True):
         else:
             yield from _still_there(workspace)
 
+    def rows(self, listing: Listing) -> Iterator[DocumentRef]:
+        """Read the manifests' rows again, for their text, which the catalog does not keep."""
+        for source in self.sources:
+            if source.kind == "manifest":
+                yield from (ref for ref in listing.documents(source, Counter()) if ref.is_row)
+
+
+def again(workspace: Workspace, job: jobs.Job) -> DocumentRef:
+    """Return the reference that indexes a known document again. A row's text comes from its stored parse."""
+    if job.ref.is_row and not job.served_token:
+        raise UsageError(
+            f"The catalog has no text of the row {job.document_id}. Ingest it from where it came."
+        )
+    return replace(job.ref, retry=True, copy_from=workspace.serving().id if job.ref.is_row else None)
+
 
 def find_job(workspace: Workspace, name: str) -> jobs.Job:
     """A document of the serving generation, by its id or by its source."""
     generation, wanted = workspace.serving().id, canonical(name)
     job = jobs.load(workspace.catalog, generation, [wanted]).get(wanted)
     if job is None or job.state == "removed":
-        job = next(iter(surveys.named(workspace.catalog, generation, [locate(name)])), job)
+        location = wanted if wanted.startswith(ROW) else locate(name)
+        job = next(iter(surveys.of_file(workspace.catalog, generation, location)), job)
     if job is None:
         raise UsageError(f"The index has no document {wanted}. `docbeam status --documents` lists their ids.")
     return job
@@ -87,16 +103,14 @@ def _chosen(
     wanted = {canonical(name) for name in names}
     found = {ref.document_id: ref for ref in listed if ref.document_id in wanted}
     for name in names:
-        yield found.get(canonical(name)) or find_job(workspace, name).ref
+        ref = found.get(canonical(name))
+        yield replace(ref, retry=True) if ref else again(workspace, find_job(workspace, name))
 
 
 def _still_there(workspace: Workspace) -> Iterator[DocumentRef]:
     """Promotion carries the others over from the catalog."""
-    serving, after = workspace.serving().id, ""
-    while page := jobs.page(workspace.catalog, serving, after):
-        yield from (
-            job.ref
-            for job in page
-            if job.state != "removed" and files_at(job.ref.source).stat(job.ref.source)
-        )
-        after = page[-1].document_id
+    for job in read_pages(partial(jobs.page, workspace.catalog, workspace.serving().id)):
+        if job.state != "removed" and not job.ref.is_row:
+            ref = relocated(job.ref, workspace.output)
+            if files_at(ref.source).stat(ref.source):
+                yield ref

@@ -16,8 +16,9 @@ from docbeam.backends.files import files_at, is_remote
 from docbeam.backends.files.local import absolute, path_of
 from docbeam.backends.files.writers import is_open_for_writing
 from docbeam.schemas.jobs import DocumentRef, Source
-from docbeam.schemas.settings import Settings
-from docbeam.transforms.sources.listing import covers, file_ref, list_source
+from docbeam.schemas.settings import WatchSettings
+from docbeam.transforms.sources.listing import Listing
+from docbeam.transforms.sources.source_file import with_info
 
 _TICK_SECONDS = 0.2
 _IDLE_SHARE = 0.01  # of the time, at most, goes to listing
@@ -33,15 +34,15 @@ class Changes(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, sources: Sequence[Source], settings: Settings, output: str) -> None:
-        self._sources, self._settings, self._output = sources, settings, output
+    def __init__(self, sources: Sequence[Source], listing: Listing, settings: WatchSettings) -> None:
+        self._sources, self._listing, self._settings = sources, listing, settings
         self._events = self._listen()
         self.forget()
 
     def forget(self) -> None:
         """Have the next call give every file again."""
         self._given: dict[str, str] = {}  # the stamp that each file had when it was last given out
-        self._stirring: dict[str, tuple[str, float]] = {}  # each file's stamp, and since when it has held
+        self._changing: dict[str, tuple[str, float]] = {}  # each file's stamp, and since when it has held
         self._list_at = self._listing_seconds = 0.0
         self._listed_once = False
 
@@ -79,13 +80,13 @@ class Watcher:
             yield set()
 
     def _notice(self, location: str) -> None:
-        if location.startswith(f"{self._output}/"):
+        if any(self._listing.is_output(source, location) for source in self._sources):
             return
         path = path_of(location)
-        if any(covers(source, location) for source in self._sources) and path.is_file():
-            self._stirring.setdefault(absolute(location), ("", 0))
+        if any(self._listing.covers(source, location) for source in self._sources) and path.is_file():
+            self._changing.setdefault(absolute(location), ("", 0))
         elif not path.is_file():  # deleted, or a folder that came with its files
-            soon = max(self._settings.watch.quiet_seconds, self._listing_seconds / _BUSY_SHARE)
+            soon = max(self._settings.quiet_seconds, self._listing_seconds / _BUSY_SHARE)
             self._list_at = min(self._list_at, time.monotonic() + soon)
 
     def _list(self) -> Changes:
@@ -93,27 +94,27 @@ class Watcher:
         counts: Counter[str] = Counter()
         listing, present, whole = set(), set(), []
         for source in self._sources:
-            for ref in list_source(source, self._settings.root, counts, self._output):
+            for ref in self._listing.documents(source, counts):
                 listing.add(ref.document_id)
                 present.add(ref.source)
                 if is_remote(ref.source) and ref.stamp:  # an object appears whole
-                    if ref.stamp != self._given.get(ref.source):
-                        self._given[ref.source] = ref.stamp
+                    if (version := f"{ref.stamp} {ref.object_type}") != self._given.get(ref.source):
+                        self._given[ref.source] = version
                         whole.append(ref)
                 elif not ref.stamp or ref.stamp != self._given.get(ref.source):
-                    self._stirring.setdefault(ref.source, ("", 0))
+                    self._changing.setdefault(ref.source, ("", 0))
                     self._given.setdefault(ref.source, "")
         left = self._given.keys() - present
         for location in left:
             del self._given[location]
         self._listing_seconds = time.monotonic() - started
-        pause = max(self._settings.watch.poll_seconds, self._listing_seconds / _IDLE_SHARE)
+        pause = max(self._settings.poll_seconds, self._listing_seconds / _IDLE_SHARE)
         first, self._listed_once, self._list_at = not self._listed_once, True, time.monotonic() + pause
         return Changes(whole + self._settled(), listing, counts, first or bool(left), bool(left))
 
     def _settled(self) -> list[DocumentRef]:
-        ready, now, quiet = [], time.monotonic(), self._settings.watch.quiet_seconds
-        for location, (stamp, since) in list(self._stirring.items()):
+        ready, now, quiet = [], time.monotonic(), self._settings.quiet_seconds
+        for location, (stamp, since) in list(self._changing.items()):
             try:
                 info = files_at(location).stat(location)
             except OSError:
@@ -123,10 +124,10 @@ class Watcher:
                     # A file that was last changed long ago need not be watched standing still.
                     age = time.time() - info.modified
                     since = now - quiet if not stamp and age > 10 * quiet else now
-                    self._stirring[location] = (info.stamp, since)
+                    self._changing[location] = (info.stamp, since)
                 if now - since < quiet or is_open_for_writing(location):
                     continue
                 self._given[location] = info.stamp
-                ready.append(file_ref(info, self._settings.root))
-            del self._stirring[location]
+                ready.append(with_info(self._listing.ref(info.location), info))
+            del self._changing[location]
         return ready

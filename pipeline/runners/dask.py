@@ -16,27 +16,28 @@ from apache_beam.runners.dask.dask_runner import DaskOptions, DaskRunner
 
 from docbeam.backends import interrupt
 from docbeam.backends.catalog import runs
-from docbeam.backends.catalog.database import in_pages
+from docbeam.backends.catalog.database import in_batches
 from docbeam.backends.models.embedding import load_embedder
 from docbeam.backends.run_config import RUN_CONFIG
 from docbeam.pipeline import graph
-from docbeam.pipeline.runners.engines import in_waves
+from docbeam.pipeline.runners import preflight
 from docbeam.schemas.errors import DocbeamError, Unavailable
 from docbeam.schemas.jobs import DocumentRef, Run
 from docbeam.schemas.settings import MEGABYTE
-from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
+from docbeam.transforms.counters import EMBEDDED, FINISHED
+from docbeam.transforms.runtime import Runtime
 
 _WAVES_A_THREAD = 8
-_SORTED_AT_ONCE = 20_000
+_SORTED_AT_ONCE, _HELD_AT_ONCE = 20_000, 256_000_000  # documents, and characters of rows
 _WORKER_WAIT_SECONDS = 60
 
 
 class DaskEngine(ExitStack):
     waves_at_once = 1
 
-    def __init__(self, worker: Worker, beam_arguments: Sequence[str]) -> None:
+    def __init__(self, runtime: Runtime, beam_arguments: Sequence[str]) -> None:
         super().__init__()
-        self._worker = worker
+        self._runtime = runtime
         self._arguments = list(beam_arguments)
         self._asked = PipelineOptions(self._arguments).view_as(DaskOptions)
 
@@ -46,23 +47,25 @@ class DaskEngine(ExitStack):
             self._address = client.scheduler.address
             self._threads = sum(client.nthreads().values())
             self.waves_at_once = self._threads + 1
-            for problem in filter(None, client.run(_unfit, self._worker.run).values()):
+            preflight.require_picklable(self._runtime.run.plugins)
+            for problem in filter(None, client.run(_unfit, self._runtime.run).values()):
                 raise DocbeamError(problem)
             self.push(opened.pop_all())
         return self
 
     def warm_up(self) -> None:
-        self._client.run(_load_model, self._worker.run)
+        self._client.run(_load_model, self._runtime.run)
 
     def cut(self, refs: Iterable[DocumentRef]) -> Iterator[list[DocumentRef]]:
         limits, pieces = (
-            self._worker.run.settings.jobs,
+            self._runtime.run.settings.jobs,
             self._asked.npartitions or _WAVES_A_THREAD * self._threads,
         )
-        for batch in in_pages(refs, _SORTED_AT_ONCE):
+        for batch in in_batches(refs, _SORTED_AT_ONCE, _HELD_AT_ONCE, lambda ref: len(ref.text or "")):
             documents = self._asked.partition_size or min(limits.wave_documents, len(batch) / pieces * 2)
             size = min(limits.wave_mb * MEGABYTE, sum(ref.size for ref in batch) / pieces)
-            yield from in_waves(sorted(batch, key=lambda ref: -ref.size), documents, size)
+            largest_first = sorted(batch, key=lambda ref: -ref.size)
+            yield from in_batches(largest_first, documents, size, lambda ref: ref.size)
 
     def run(self, wave: list[DocumentRef]) -> None:
         with graph.building:
@@ -74,7 +77,7 @@ class DaskEngine(ExitStack):
                 1,
                 None,
             )
-            result = graph.wave_pipeline(self._worker.run, wave, DaskRunner(), options).run()
+            result = graph.wave_pipeline(self._runtime.run, wave, DaskRunner(), options).run()
         with result.client:  # closing it cancels whatever is left
             while not all(future.done() for future in result.futures):
                 interrupt.sleep(0.02)
@@ -82,9 +85,9 @@ class DaskEngine(ExitStack):
                 result.client.gather(result.futures)
             except (distributed.KilledWorker, CancelledError):
                 raise Unavailable("Dask lost its scheduler, or its workers keep dying. Run again.") from None
-        self._worker.seen[FINISHED] += len(wave)
-        self._worker.seen[EMBEDDED] = int(
-            runs.counters(self._worker.catalog, self._worker.run.id).get(EMBEDDED, 0)
+        self._runtime.counters.seen[FINISHED] += len(wave)
+        self._runtime.counters.seen[EMBEDDED] = int(
+            runs.counters(self._runtime.workspace.catalog, self._runtime.run.id).get(EMBEDDED, 0)
         )
 
     def _connect(self) -> distributed.Client:
@@ -112,9 +115,9 @@ def _load_model(run: Run) -> None:
 
 
 def _unfit(run: Run) -> str | None:
-    """Runs on each worker: whether it sees the same output folder, catalog and stores as the driver."""
+    """Runs on each worker: whether it has what the run needs, and sees the driver's output and servers."""
     try:
-        workspace = Worker.attach(run).workspace
+        workspace = Runtime.attach(run).workspace
         workspace.catalog.outage_seconds = 0
         if not workspace.files.stat(f"{run.output}/{RUN_CONFIG}"):
             raise DocbeamError(
@@ -125,6 +128,7 @@ def _unfit(run: Run) -> str | None:
         for store in workspace.server_stores(run.settings).values():
             store.check(run.generation.model.dimension)
         workspace.catalog.outage_seconds = run.settings.jobs.outage_seconds
+        preflight.check_this_machine(run.settings, run.plugins)
     except DocbeamError as error:
         return f"A Dask worker on {socket.gethostname()} is not ready; its own environment counts. {error}"
     return None

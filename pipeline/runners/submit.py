@@ -22,20 +22,23 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from docbeam.backends.catalog import runs
+from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import graph, ingest, runners
-from docbeam.pipeline.run import session
+from docbeam.pipeline.run import lifecycle
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
+from docbeam.pipeline.runners import images, preflight
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation, ModelIdentity
-from docbeam.schemas.jobs import Run
+from docbeam.schemas.jobs import Mode, Run
 from docbeam.schemas.settings import Settings
-from docbeam.transforms.worker import EMBEDDED, Worker
+from docbeam.transforms.counters import EMBEDDED
+from docbeam.transforms.plugins import chosen_plugins
+from docbeam.transforms.runtime import Runtime
 
 _POLL_SECONDS = 5.0
-_STORE_SECRETS = {"opensearch": "DOCBEAM_OPENSEARCH_URL", "qdrant": "DOCBEAM_QDRANT_URL"}
 
 log = logging.getLogger(__name__)
 
@@ -53,39 +56,47 @@ def submit(
     started_at, runner = time.time(), runners.runner_of(beam_arguments)
     request.validate(workspace)
     _refuse_unfit(workspace.settings, workspace.output, request, runner)
-    if runner == "dataflow" and (missing := _missing_secrets(workspace.settings)):
-        raise UsageError(missing)
-    run = ingest.begin(
-        workspace, request, unattended=True, remove_missing=request.prune and bool(request.subscription)
-    )
-    with session.running(workspace, run, asdict(request)) as worker:
+    plugins = chosen_plugins(workspace.choices, workspace.settings.plugins)
+    if runner == "dataflow":
+        for problem in preflight.dataflow_problems(workspace.settings, plugins, beam_arguments):
+            raise UsageError(problem)
+        images.require_same_versions(runners.option(beam_arguments, "sdk_container_image"), ask_registry=True)
+    if runner == "local":
+        preflight.check_this_machine(workspace.settings, plugins)
+    else:
+        preflight.require_picklable(plugins)
+    run = ingest.begin(workspace, request, _mode(request))
+    with lifecycle.running(workspace, run, asdict(request)) as runtime:
         with _options(run, request, beam_arguments) as options:
             result = _launch(run, request, options)
         if runner == "local":
-            _stream_until_stopped(worker, result)
-            return ingest.conclude(worker, request, started_at)
-        runs.set_state(worker.catalog, run.id, "detached")  # from here on it outlives this process
+            _stream_until_stopped(runtime, result)
+            return ingest.conclude(runtime, request, started_at)
+        runs.set_state(runtime.workspace.catalog, run.id, "detached")  # from here on it outlives this process
         job_id = result.job_id() if getattr(result, "has_job", False) else None
         # A Flex Template's launcher only writes the job out, for the service to start.
         if request.detach or runners.option(beam_arguments, "template_location"):
             return Submitted(run.id, job_id)
         log.info("Job %s is submitted. Ctrl-C leaves it running, for `docbeam finish` to end.", job_id)
-        _follow(worker, result, progress)
-        runs.set_state(worker.catalog, run.id, "running")
+        _follow(runtime, result, progress)
+        runs.set_state(runtime.workspace.catalog, run.id, "running")
         if result.state not in (PipelineState.DONE, PipelineState.DRAINED) and not request.subscription:
             raise DocbeamError(f"The job ended as {result.state}; see its log. The same command resumes it.")
-        return ingest.conclude(worker, request, started_at)
+        return ingest.conclude(runtime, request, started_at)
 
 
-def rehearse(settings: Settings, output: str, request: Request, beam_arguments: Sequence[str]) -> Any:
+def rehearse(choices: Choices, output: str, request: Request, beam_arguments: Sequence[str]) -> Any:
     """Build the Dataflow job and give Beam's result, contacting nothing: not even the catalog."""
+    settings, plugins = choices.over({}), chosen_plugins(choices)
     _refuse_unfit(settings, output, request, "dataflow")
-    if missing := _missing_secrets(settings):
-        log.warning("A real submission would be refused. %s", missing)
+    preflight.require_picklable(plugins)
+    images.require_same_versions(runners.option(beam_arguments, "sdk_container_image"), ask_registry=False)
+    for problem in preflight.dataflow_problems(settings, plugins, beam_arguments):
+        log.warning("A real submission would be refused. %s", problem)
     unknown = Generation(
         0, settings.index, "serving", ModelIdentity(settings.embed.model, "", 0), settings, 0
     )
-    run = Run("rehearsal", output, settings, unknown, unattended=True)
+    run = Run("rehearsal", output, settings, unknown, _mode(request), plugins=plugins)
     with _options(run, request, beam_arguments) as options:
         # Without a good one, Beam would go and create a bucket, dry run or not.
         if PipelineOptionsValidator(options, None).validate_gcs_path(
@@ -98,20 +109,14 @@ def rehearse(settings: Settings, output: str, request: Request, beam_arguments: 
 def _refuse_unfit(settings: Settings, output: str, request: Request, runner: runners.Runner) -> None:
     if runner == "dataflow":
         runners.require_remote([output, *(source.location for source in request.sources)])
-        if Path(settings.embed.model).is_absolute():
-            log.warning("The model is a local folder, so the worker image must hold it at the same path.")
     if runner != "local":
         runners.require_shared_settings(settings)
     if runner == "dataflow" or request.subscription:
         runners.require_extra("apitools", "gcp", "Pub/Sub" if runner == "local" else "Dataflow")
 
 
-def _missing_secrets(settings: Settings) -> str | None:
-    needed = ["DOCBEAM_DSN", *filter(None, map(_STORE_SECRETS.get, settings.stores))]
-    if missing := [name for name in needed if name not in settings.cluster.secret_names]:
-        references = ",".join(f"{name}=projects/PROJECT/secrets/NAME/versions/latest" for name in missing)
-        return f"Workers get their secrets from Secret Manager. Add --set cluster.secrets={references}"
-    return None
+def _mode(request: Request) -> Mode:
+    return "stream" if request.subscription else "job"
 
 
 @contextmanager
@@ -147,21 +152,21 @@ def _launch(run: Run, request: Request, options: PipelineOptions) -> Any:
         raise DocbeamError(f"The job could not be submitted: {error}") from error
 
 
-def _follow(worker: Worker, result: Any, progress: Progress) -> None:
+def _follow(runtime: Runtime, result: Any, progress: Progress) -> None:
     """The runner says when the job is over, and the catalog how far it is."""
     with progress:
         while not PipelineState.is_terminal(result.state):
-            statuses = runs.statuses(worker.catalog, worker.run.id)
-            embedded = int(runs.counters(worker.catalog, worker.run.id).get(EMBEDDED, 0))
+            statuses = runs.statuses(runtime.workspace.catalog, runtime.run.id)
+            embedded = int(runs.counters(runtime.workspace.catalog, runtime.run.id).get(EMBEDDED, 0))
             total = sum(statuses.values())
             progress.show(total - statuses.get("pending", 0), total, embedded)
             time.sleep(_POLL_SECONDS)
 
 
-def _stream_until_stopped(worker: Worker, result: Any) -> None:
+def _stream_until_stopped(runtime: Runtime, result: Any) -> None:
     log.info("Listening. Ctrl-C stops.")
     try:
-        with worker.unwrapped_faults():
+        with runtime.unwrapped_faults():
             result.wait_until_finish()
     except KeyboardInterrupt:
         result.cancel()

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import partial
 
 from msgspec.structs import asdict
 
@@ -12,7 +13,7 @@ from docbeam.backends.catalog import generations, jobs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import ingest
-from docbeam.pipeline.run import prune, session
+from docbeam.pipeline.run import lifecycle, prune
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
@@ -21,9 +22,8 @@ from docbeam.pipeline.runners.changes import Changes, Watcher
 from docbeam.pipeline.runners.engines import Engine, open_engine
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.transforms.commit import write
-from docbeam.transforms.sources import plan
-from docbeam.transforms.worker import EMBEDDED, FINISHED, Worker
+from docbeam.transforms.counters import EMBEDDED, FINISHED
+from docbeam.transforms.runtime import Runtime
 
 _WORTH_A_BAR = 20  # documents
 
@@ -36,19 +36,19 @@ def watch(
     """Until Ctrl-C. The report then covers the whole watch."""
     started_at = time.time()
     request.validate(workspace)
-    run = ingest.begin(workspace, request, supervised=True)
-    with session.running(workspace, run, asdict(request)) as worker:
-        watcher = Watcher(request.sources, run.settings, run.output)
-        with suppress(KeyboardInterrupt), open_engine(worker, beam_arguments) as engine, closing(watcher):
+    run = ingest.begin(workspace, request, "driver")
+    with lifecycle.running(workspace, run, asdict(request)) as runtime:
+        watcher = Watcher(request.sources, runtime.listing, run.settings.watch)
+        with suppress(KeyboardInterrupt), open_engine(runtime, beam_arguments) as engine, closing(watcher):
             engine.warm_up()
             log.info("Watching %s. Ctrl-C stops.", ", ".join(map(str, request.sources)))
-            _Watch(worker, request, engine, progress).follow(watcher)
-        return ingest.conclude(worker, request, started_at)
+            _Watch(runtime, request, engine, progress).follow(watcher)
+        return ingest.conclude(runtime, request, started_at)
 
 
 class _Watch:
-    def __init__(self, worker: Worker, request: Request, engine: Engine, progress: Progress) -> None:
-        self._worker, self._request, self._engine, self._progress = worker, request, engine, progress
+    def __init__(self, runtime: Runtime, request: Request, engine: Engine, progress: Progress) -> None:
+        self._runtime, self._request, self._engine, self._progress = runtime, request, engine, progress
         self._retries: Counter[str] = Counter()
         self._refusal: str | None = None
 
@@ -58,16 +58,16 @@ class _Watch:
                 self._apply(watcher.next_changes())
             except Unavailable as error:
                 log.warning("%s The watch keeps trying.", error)
-                self._worker.fault = None
+                self._runtime.fault = None
                 self._retries.clear()
                 watcher.forget()
-                time.sleep(self._worker.run.settings.watch.poll_seconds)
+                time.sleep(self._runtime.run.settings.watch.poll_seconds)
 
     def _apply(self, changes: Changes) -> None:
-        worker = self._worker
-        if worker.workspace.serving().id != worker.run.generation.id:
+        runtime = self._runtime
+        if runtime.workspace.serving().id != runtime.run.generation.id:
             raise generations.GenerationClosed
-        refs = [ref for batch in in_pages(changes.ready) for ref in plan.plan(worker, batch)]
+        refs = [ref for batch in in_pages(changes.ready) for ref in runtime.planner.plan(batch)]
         for ref in refs:
             self._retries.pop(ref.document_id, None)
         if changes.listing is not None:
@@ -76,22 +76,23 @@ class _Watch:
             self._index(refs)
         removed = changes.some_left and self._remove_gone(changes)
         if refs or removed:
-            session.wind_down(worker)
+            lifecycle.wind_down(runtime)
 
     def _due_again(self, coming: set[str]) -> list[DocumentRef]:
         """Retryable failures get their further attempts one full listing apart."""
-        attempts = self._worker.run.settings.jobs.attempts
-        held_by_others = {ref.document_id for ref in waves.unfinished(self._worker, failed_too=False)}
+        attempts = self._runtime.run.settings.jobs.attempts
+        left = partial(waves.unfinished, self._runtime.workspace.catalog, self._runtime.run.id)
+        held_by_others = {ref.document_id for ref in left(failed_too=False)}
         due = [
             ref
-            for ref in waves.unfinished(self._worker, failed_too=True)
+            for ref in left(failed_too=True)
             if ref.document_id not in coming and self._retries[ref.document_id] < attempts - 1
         ]
         self._retries.update({ref.document_id for ref in due} - held_by_others)
         return due
 
     def _index(self, refs: list[DocumentRef]) -> None:
-        seen = self._worker.seen
+        seen = self._runtime.counters.seen
         finished, embedded = seen[FINISHED], seen[EMBEDDED]
 
         def tick() -> None:
@@ -99,10 +100,12 @@ class _Watch:
                 self._progress.show(seen[FINISHED] - finished, len(refs), seen[EMBEDDED] - embedded)
 
         with self._progress:
-            waves.run_waves(self._worker, self._engine, refs, tick)
+            waves.run_waves(self._runtime, self._engine, refs, tick)
         for page in in_pages(refs):
             for job in jobs.load(
-                self._worker.catalog, self._worker.run.generation.id, [ref.document_id for ref in page]
+                self._runtime.workspace.catalog,
+                self._runtime.run.generation.id,
+                [ref.document_id for ref in page],
             ).values():
                 if job.state == "failed":
                     log.warning("%s %s: %s", job.error_code, job.ref.source, job.error_message)
@@ -110,26 +113,31 @@ class _Watch:
                     log.info("Indexed %s", job.ref.source)
 
     def _remove_gone(self, changes: Changes) -> bool:
-        worker, request = self._worker, self._request
+        runtime, request = self._runtime, self._request
         if not request.prune or changes.listing is None:
             return False
-        run = worker.run
+        run = runtime.run
         gone = prune.find_gone(
-            worker.catalog,
+            runtime.workspace.catalog,
             run.generation.id,
+            runtime.listing,
             request.sources,
-            run.settings.root,
             None,
             changes.listing.__contains__,
         )
         refusal = prune.objection(
-            gone, request.sources, changes.counts, request.confirmed, watched=changes.seen_leaving
+            gone,
+            runtime.listing,
+            request.sources,
+            changes.counts,
+            request.confirmed,
+            watched=changes.seen_leaving,
         )
         if refusal and refusal != self._refusal:
             log.warning("Nothing was pruned: %s.", refusal)
         self._refusal = refusal
         if refusal:
             return False
-        for outcome in write.remove(worker, [job.ref for job in gone]):
+        for outcome in runtime.committer.remove([job.ref for job in gone]):
             log.info("Removed %s", outcome.source)
         return bool(gone)

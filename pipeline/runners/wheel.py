@@ -3,12 +3,11 @@
 import shutil
 from collections.abc import Collection
 from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
-
-import docbeam
 
 
 def pack(folder: Path, extras: Collection[str]) -> Path:
@@ -20,9 +19,7 @@ def pack(folder: Path, extras: Collection[str]) -> Path:
         if marker is None or any(marker.evaluate({"extra": extra}) for extra in extras):
             lines.append(f"Requires-Dist: {requirement}")
     tree = folder / "tree"
-    shutil.copytree(
-        Path(docbeam.__file__).parent, tree / "docbeam", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(str(files("docbeam")), tree / "docbeam", ignore=shutil.ignore_patterns("__pycache__"))
     about = tree / f"docbeam-{installed.version}.dist-info"
     about.mkdir()
     (about / "METADATA").write_text("\n".join(lines) + "\n")

@@ -10,7 +10,7 @@ from docbeam.backends.catalog import uploads
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.workspace import Workspace
-from docbeam.pipeline.server.upload_files import UPLOADS
+from docbeam.pipeline.run.request import again
 from docbeam.pipeline.server.upload_worker import UploadWorker
 from docbeam.retrieval.reader import NotFound, Replaced
 from docbeam.schemas.errors import DocumentError, ErrorCode, UsageError
@@ -18,10 +18,11 @@ from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.text import canonical
 from docbeam.transforms import identity
 from docbeam.transforms.parse.errors import check_size
-from docbeam.transforms.parse.formats import Formats
 from docbeam.transforms.parse.page_picture import draw_page
 from docbeam.transforms.parse.sandbox import run_isolated
+from docbeam.transforms.sources.encodings import charset_of, require_known
 from docbeam.transforms.sources.source_file import SourceFile
+from docbeam.transforms.sources.uploaded import UPLOADS, relocated
 
 _LONGEST_NAME = 200  # bytes
 _PAGE_PIXELS = 1600
@@ -34,14 +35,17 @@ class Intake:
     def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload:
         """Without an id, two files are one document only if both name and content agree."""
         name = _plain_name(name)
-        Formats().choose(name)  # the extension must say what it is
+        formats = self._worker.formats()
+        chosen = formats.choose(name)  # the extension must say what it is
         check_size(file.stat().st_size, self._workspace.settings.limits)
         try:
-            Formats().choose(name, content_type).check_content(file)
+            formats.choose(name, content_type).check_content(file)
         except DocumentError as error:
             if error.code == ErrorCode.PARSE_FAILED:
                 raise DocumentError(ErrorCode.UNSUPPORTED_FORMAT, error.message) from None
             raise
+        charset = charset_of(content_type) if "encoding" in chosen.settings else None
+        declared = f"{chosen.media_type}; charset={require_known(charset)}" if charset else None
         if document_id:
             document_id = identity.given_id(document_id)
         else:
@@ -52,13 +56,16 @@ class Intake:
         stored = f"{UPLOADS}/{job_id}/{name}"
         self._workspace.write(stored, file)
         return self._queue(
-            job_id, "upload", DocumentRef(document_id, f"{self._workspace.output}/{stored}", given_id=True)
+            job_id,
+            "upload",
+            DocumentRef(document_id, f"{self._workspace.output}/{stored}", declared, given_id=True),
         )
 
     def reindex(self, document_id: str) -> Upload:
         if (job := self._worker.job_of(document_id)) is None:
             raise NotFound
-        return self._queue(uploads.new_id(), "reindex", job.ref)
+        self._worker.formats()
+        return self._queue(uploads.new_id(), "reindex", again(self._workspace, job))
 
     def delete(self, document_id: str) -> None:
         waiting = uploads.cancel(self._workspace.catalog, document_id)
@@ -71,7 +78,7 @@ class Intake:
         ref = DocumentRef(document.document_id, document.source)
         if job and job.ref.source == ref.source:
             ref = replace(ref, stamp=job.stamp, content_hash=job.content_hash)
-        with SourceFile(ref, limits) as source:
+        with SourceFile(relocated(ref, self._workspace.output), limits) as source:
             source.look()
             if source.content_hash() != document.content_hash:
                 raise Replaced("The file has changed since it was indexed. Index it again to see its pages.")

@@ -5,8 +5,7 @@ from contextlib import suppress
 from docbeam.backends.catalog import documents, generations, jobs, uploads
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import Unavailable
-
-UPLOADS = "uploads"
+from docbeam.transforms.sources.uploaded import UPLOADS, upload_id
 
 
 def delete_unused(workspace: Workspace, document_id: str) -> None:
@@ -18,6 +17,6 @@ def delete_unused(workspace: Workspace, document_id: str) -> None:
         latest = jobs.load(db, serving.id, [document_id]).values() if serving else []
     needed = {each.source for each in served} | {job.ref.source for job in latest if job.state != "removed"}
     for job in ended:
-        if job.kind == "upload" and job.ref.source not in needed:
+        if job.kind == "upload" and job.id not in map(upload_id, needed):
             with suppress(OSError, Unavailable):  # the document's next job tries again
                 workspace.files.delete(f"{workspace.output}/{UPLOADS}/{job.id}")

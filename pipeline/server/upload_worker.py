@@ -5,8 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from msgspec.structs import replace
-
 from docbeam.backends import interrupt
 from docbeam.backends.catalog import generations, jobs, uploads
 from docbeam.backends.catalog.jobs import Job
@@ -14,11 +12,14 @@ from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import ingest
-from docbeam.pipeline.run.request import Request
+from docbeam.pipeline.run.request import Request, again
 from docbeam.pipeline.server.upload_files import delete_unused
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.settings import STICKY, Stage
+from docbeam.schemas.settings import Stage
+from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.plugins import chosen_plugins
+from docbeam.transforms.steps import formats_with
 
 _BATCH = 20
 _CUT_SHORT = "Indexing was cut short at each attempt. See the server's log, then upload the file again."
@@ -31,6 +32,7 @@ class UploadWorker:
     def __init__(self, workspace: Workspace, choices: Choices) -> None:
         self._workspace, self._choices = workspace, choices
         self._woken, self._stopping = threading.Event(), threading.Event()
+        self._unreleased: list[tuple[Upload, Exception | None]] = []  # each with what it failed with
 
     @contextmanager
     def polling(self) -> Iterator[None]:
@@ -45,12 +47,18 @@ class UploadWorker:
             with interrupt.stopping():
                 thread.join()
 
+    def formats(self) -> Formats:
+        """Return the formats that an upload may have. Refused if this server lacks a plug-in of the index."""
+        serving = generations.serving(self._workspace.catalog)
+        return formats_with(chosen_plugins(self._choices, serving.settings.plugins if serving else {}))
+
     def wake(self) -> None:
         self._woken.set()
 
     def work(self) -> bool:
         """Take one batch. False if there is none."""
         catalog, settings = self._workspace.catalog, self._workspace.settings.jobs
+        self._release()
         batch = uploads.take(catalog, _BATCH, settings.lease_seconds) if uploads.any_open(catalog) else []
         try:
             self._index(
@@ -59,12 +67,8 @@ class UploadWorker:
             for job in batch:
                 self._close(job)
         except Exception as error:
-            stopped = self._stopping.is_set()
-            for job in batch:
-                if job.attempts >= settings.attempts and not stopped:
-                    uploads.finish(catalog, job.id, "failed", *_explain(error))
-                    delete_unused(self._workspace, job.ref.document_id)
-                uploads.release(catalog, job, counted=not stopped)
+            self._unreleased = [(job, None if self._stopping.is_set() else error) for job in batch]
+            self._release()
             raise
         return bool(batch)
 
@@ -81,6 +85,17 @@ class UploadWorker:
             serving = generations.serving(db)
             job = jobs.load(db, serving.id, [document_id]).get(document_id) if serving else None
         return job if job and job.state != "removed" else None
+
+    def _release(self) -> None:
+        """Give back the jobs of a batch that failed. On a full disk that takes more than one try."""
+        catalog, attempts = self._workspace.catalog, self._workspace.settings.jobs.attempts
+        while self._unreleased:
+            job, error = self._unreleased[-1]
+            if error and job.attempts >= attempts:
+                uploads.finish(catalog, job.id, "failed", *_explain(error))
+                delete_unused(self._workspace, job.ref.document_id)
+            uploads.release(catalog, job, counted=error is not None)
+            self._unreleased.pop()
 
     def _poll(self) -> None:
         pause = self._workspace.settings.serve.poll_seconds
@@ -117,7 +132,7 @@ class UploadWorker:
         if job.kind == "upload":
             return job.ref
         if known := self.job_of(job.ref.document_id):
-            return known.ref
+            return again(self._workspace, known)
         uploads.finish(self._workspace.catalog, job.id, "failed", ErrorCode.SOURCE_MISSING, _REMOVED)
         return None
 
@@ -136,9 +151,7 @@ class UploadWorker:
         workspace = Workspace.open(self._workspace.output, self._choices, must_exist=False)
         now, then = workspace.opened_on, self._workspace.opened_on
         if now and (not then or now.id != then.id):
-            workspace.settings = replace(
-                workspace.settings, **{key: getattr(now.settings, key) for key in STICKY}
-            )
+            workspace.settings = workspace.settings.with_spec(now.settings)
         if "local" in workspace.settings.stores:
             workspace.local = self._workspace.local  # or each run would read the index's whole journal
         return workspace

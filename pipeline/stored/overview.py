@@ -1,15 +1,18 @@
 """What is stored, for `status`, `show` and `index list`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
+from sqlalchemy import Connection
 
-from docbeam.backends.catalog import documents, generations, jobs, runs, surveys
+from docbeam.backends.catalog import documents, generations, jobs, runs, sources, surveys
+from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.run.request import find_job
 from docbeam.schemas.index import Generation
-from docbeam.transforms.worker import GRAPH_DONE
+from docbeam.transforms.counters import GRAPH_DONE
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
@@ -18,6 +21,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
         totals, states = documents.totals(db, serving.id), surveys.states(db, serving.id)
         failures = [describe_job(job) for job in surveys.in_state(db, serving.id, "failed")]
         recent = runs.recent(db)
+        not_rewritten = _not_rewritten(db, serving, recent)
         live = [
             {
                 "run_id": run.id,
@@ -35,6 +39,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
             "indexed": totals["documents"],
             "failed": len(failures),
             "running": states.get("running", 0),
+            "not_rewritten": not_rewritten,
         },
         "chunks": totals["chunks"],
         "failures": failures,
@@ -43,10 +48,8 @@ def status(workspace: Workspace) -> dict[str, Any]:
 
 
 def every_document(workspace: Workspace) -> Iterator[dict[str, Any]]:
-    serving, after = workspace.serving().id, ""
-    while page := jobs.page(workspace.catalog, serving, after):
-        yield from (describe_job(job) for job in page if job.state != "removed")
-        after = page[-1].document_id
+    every = read_pages(partial(jobs.page, workspace.catalog, workspace.serving().id))
+    return (describe_job(job) for job in every if job.state != "removed")
 
 
 def show(workspace: Workspace, name: str) -> dict[str, Any]:
@@ -57,8 +60,13 @@ def show(workspace: Workspace, name: str) -> dict[str, Any]:
             documents.parsed(db, serving, document_id),
             documents.chunks(db, serving, document_id),
         )
+        source = sources.load(db, [document_id]).get(document_id)
     content = msgspec.to_builtins(document) if document else {}
-    return describe_job(job) | content | {"extra": job.ref.extra, "chunks": msgspec.to_builtins(chunks)}
+    return (
+        describe_job(job)
+        | content
+        | {"extra": source.extra if source else {}, "chunks": msgspec.to_builtins(chunks)}
+    )
 
 
 def every_generation(workspace: Workspace) -> list[dict[str, Any]]:
@@ -77,6 +85,15 @@ def describe_job(job: jobs.Job) -> dict[str, Any]:
         "code": job.error_code if failed else None,
         "message": job.error_message if failed else None,
     }
+
+
+def _not_rewritten(db: Connection, serving: Generation, recent: list[runs.RunRecord]) -> int:
+    """Count the documents whose text the latest rewrite has not seen. No plug-in is loaded for this."""
+    if "rewrite" not in serving.settings.plugins:
+        return 0
+    own = (run.config for run in recent if run.config.get("rewrite"))
+    latest = next((each["rewrite"] for each in own if each["run"]["generation"]["id"] == serving.id), None)
+    return documents.count_not_rewritten(db, serving.id, latest)
 
 
 def _describe_generation(generation: Generation) -> dict[str, Any]:

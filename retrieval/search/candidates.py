@@ -1,13 +1,13 @@
 """Checks a store's matches against one snapshot of the catalog."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from docbeam.backends.catalog import lookup
+from docbeam.backends.catalog import generations, lookup
 from docbeam.backends.catalog.lookup import Place, Unit, Version
 from docbeam.backends.stores.terms import terms
 from docbeam.retrieval.search.matching import Matches, lists_of, matched_documents
@@ -29,22 +29,37 @@ def vectors_of(candidates: Sequence[Candidate]) -> NDArray[np.float32]:
 class CheckedMatches:
     """The matches of some queries, as one snapshot sees them."""
 
-    def __init__(self, db: Connection, generation: int, found: Sequence[Matches], asked_at: int) -> None:
-        """`asked_at` is the generation's revision from before the store was asked."""
-        self._db, self._generation, self._found, self._asked_at = db, generation, found, asked_at
+    def __init__(
+        self,
+        db: Connection,
+        generation: int,
+        found: Sequence[Matches],
+        asked_at: int,
+        earlier: Mapping[str, Version],
+    ) -> None:
+        """`asked_at`, the generation's revision, and `earlier` are from before the store was asked."""
+        self._db, self._generation, self._found = db, generation, found
+        self._asked_at, self._earlier = asked_at, earlier
         self._lists = lists_of(found)
         self.versions: dict[str, Version] = lookup.versions(db, generation, matched_documents(found))
 
     def changed(self) -> set[str]:
-        return {name for name, version in self.versions.items() if version.revision > self._asked_at}
+        """Documents that may have been committed since. Commits become visible in no fixed order."""
+        if generations.revision(self._db, self._generation) == self._asked_at:
+            return set()
+        return {name for name, version in self.versions.items() if self._earlier.get(name) != version}
 
     def overtaken(self) -> set[str]:
-        """Documents that matched only in a version that has been replaced since."""
-        changed, lost = self.changed(), set[str]()
-        for matches in self._lists if changed else ():
-            matched = {match.key.document_id for match in matches}
-            lost |= matched - {match.key.document_id for match in self._live(matches)}
-        return lost & changed
+        """Documents that matched only in a version that may have been replaced since."""
+        lost = set[str]()
+        for matches in self._lists:
+            older = {
+                match.key.document_id
+                for match in matches
+                if (version := self.versions.get(match.key.document_id)) and match.key.token < version.token
+            }
+            lost |= older and older - {match.key.document_id for match in self._live(matches)}
+        return lost and lost & self.changed()
 
     def crowded_out(self, limit: int, wanted: int) -> bool:
         """Whether uncommitted and dead versions took the room of live ones."""

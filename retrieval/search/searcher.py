@@ -109,6 +109,7 @@ class Searcher:
         catalog, depth = self.workspace.catalog, max(_LEAST_DEPTH, 3 * wanted.hits)
         limit, moves, asked = depth * 3 // 2, 0, 0
         by_model: dict[str, list[Query]] = {}
+        seen: dict[str, lookup.Version] = {}
         while moves < _ATTEMPTS:
             generation = self._generation()
             if generation.model.key not in by_model:
@@ -128,7 +129,8 @@ class Searcher:
                 if not serving or serving.id != generation.id:
                     moves += 1
                     continue
-                checked = CheckedMatches(db, generation.id, found, revision)
+                checked = CheckedMatches(db, generation.id, found, revision, seen)
+                seen = checked.versions
                 crowded = checked.crowded_out(limit, depth)
                 if (asked := asked + 1) < _ATTEMPTS and (crowded or checked.overtaken()):
                     limit *= 4 if crowded else 1

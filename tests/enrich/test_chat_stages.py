@@ -56,7 +56,7 @@ def test_twin_attempts_agree_though_only_one_reaches_the_model(project, chat):
         workspace.settings = Choices(None, project.settings | {"enrich.metadata": True}).over({})
         worker = steps.start_worker(workspace)
         chunk_set = steps.prepare(worker, path)
-        first, twin = read_metadata(worker, chunk_set), read_metadata(worker, chunk_set)
+        first, twin = read_metadata(worker.enriching, chunk_set), read_metadata(worker.enriching, chunk_set)
     assert (first, list(first.skipped), len(chat.calls)) == (twin, ["metadata"], 2)
 
 

@@ -78,7 +78,7 @@ def test_each_run_adds_a_version_and_removal_takes_them_all(project, request, ca
         assert len(graphs.sightings(workspace.catalog, generation, "삼성전자", 10)) == 1
         with workspace.catalog.writing() as db:  # the same run commits it again
             db.exec_driver_sql("DELETE FROM kg_document_heads")
-            graphs.add(db, generation, stored.document_id, stored.run_id, stored.graph)
+            graphs.add(db, generation, stored.run_id, {stored.document_id: stored.graph})
     assert rows(project, "kg_graph_versions") == 2
 
     docbeam.remove(stored.document_id, output=project.output)

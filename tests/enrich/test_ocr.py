@@ -9,6 +9,7 @@ from docbeam.transforms.parse import ocr
 from tests.enrich.scans import scan
 from tests.enrich.stored import artifact
 from tests.parse.pdf_builder import HEIGHT, WIDTH, Pdf
+from tests.project import files_holding
 
 KOREAN = ["도서관은 매주 월요일에 문을 닫습니다.", "빌린 책은 이십 일 안에 돌려주어야 합니다."]
 ENGLISH = ["The harbour lighthouse was painted in spring.", "Its keeper counted seventeen ships."]
@@ -98,3 +99,13 @@ def test_without_the_program_the_error_says_what_to_install(project):
     pdf.image(0, 0, WIDTH, HEIGHT)
     done = project.cli("parse", pdf.save(), "--ocr", "--json", PATH=str(project.folder))
     assert "apt install tesseract-ocr" in json.loads(done.stdout)["error"]["message"]
+
+
+def test_under_a_rewrite_no_recognised_text_stays_in_the_catalog(project, tesseract):
+    pdf = Pdf(project.docs / "scan.pdf")
+    scan(pdf, ENGLISH)
+    pdf.save()
+    project.ingest(settings={"parse.ocr": True})
+    project.ingest(settings={"plugins.rewrite": lambda text: text.replace("lighthouse", "[place]")})
+    project.json("index", "clean")
+    assert "[place]" in project.served()["scan.pdf"] and files_holding(project.output, "lighthouse") == []

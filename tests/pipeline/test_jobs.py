@@ -16,8 +16,7 @@ from docbeam.backends.catalog.generations import GenerationClosed
 from docbeam.backends.files.local import LocalFiles
 from docbeam.schemas import sql
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms.commit import write
-from docbeam.transforms.parse import LocalFile
+from docbeam.transforms.parse.file import LocalFile
 from tests.memory_store import MemoryStore
 from tests.project import prose
 from tests.steps import prepare, start_worker
@@ -33,14 +32,14 @@ def test_a_live_lease_holds_others_off_and_an_expired_one_fails_nobody(project):
     project.ingest()
     path = project.write("a.txt", "Text.")
     with project.open() as workspace:
-        holder, other = start_worker(workspace), start_worker(workspace, supervised=True)
+        holder, other = start_worker(workspace), start_worker(workspace, "driver")
         held = prepare(holder, path)
         assert prepare(other, path).status == "busy"
         with workspace.catalog.writing() as db:
             db.execute(sql.jobs.update().values(lease_until=1))
         taken = prepare(other, path)
         assert taken.claim.token == held.claim.token
-        assert [write.commit_documents(w, [s])[0].status for w, s in [(holder, held), (other, taken)]] == [
+        assert [w.committer.commit([s])[0].status for w, s in [(holder, held), (other, taken)]] == [
             "indexed"
         ] * 2
     assert project.served() == {"a.txt": "Text."}
@@ -51,7 +50,7 @@ def test_a_run_waits_for_a_document_that_another_holds(project):
     path = project.write("a.txt", "Text.")
     with project.open() as workspace:
         holder = start_worker(workspace)
-        finishing = threading.Timer(1.5, write.commit_documents, [holder, [prepare(holder, path)]])
+        finishing = threading.Timer(1.5, holder.committer.commit, [[prepare(holder, path)]])
         finishing.start()
         report = project.ingest()
         finishing.join()
@@ -65,12 +64,12 @@ def test_a_commit_to_a_generation_that_was_retired_meanwhile_is_refused(project)
         late = prepare(worker, project.write("a.txt", "Text."))
         project.ingest(rebuild=True)
         with pytest.raises(GenerationClosed):
-            write.commit_documents(worker, [late])
+            worker.committer.commit([late])
 
 
 def test_a_file_that_changes_while_it_is_parsed_is_read_again(project, monkeypatch):
     project.write("a.txt", "Half")
-    parse, edits = LocalFile.parse_here, iter(["Half and the rest."])
+    parse, edits = LocalFile.parse, iter(["Half and the rest."])
 
     def parse_then_edit(self, *arguments):
         document = parse(self, *arguments)
@@ -78,7 +77,7 @@ def test_a_file_that_changes_while_it_is_parsed_is_read_again(project, monkeypat
             project.write("a.txt", edit)
         return document
 
-    monkeypatch.setattr(LocalFile, "parse_here", parse_then_edit)
+    monkeypatch.setattr(LocalFile, "parse", parse_then_edit)
     project.ingest()
     assert project.served() == {"a.txt": "Half and the rest."}
 
@@ -179,7 +178,7 @@ def test_the_embedded_index_is_replayed_when_it_is_damaged(project, lost):
 def test_settings_saved_by_a_newer_release_are_refused_in_words(project):
     project.ingest()
     with project.open() as workspace, workspace.catalog.writing() as db:
-        db.execute(sql.generations.update().values(settings={"not_yet_invented": 1}))
+        db.execute(sql.generations.update().values(settings={"version": 99}))
     with pytest.raises(DocbeamError, match="newer release"):
         project.open()
 

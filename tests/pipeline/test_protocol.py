@@ -13,16 +13,16 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from msgspec.structs import replace
 
-from docbeam.backends.catalog import cleanups, documents, jobs, units
+from docbeam.backends.catalog import claims, cleanups, documents, units
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.jobs import ChunkSet
-from docbeam.transforms.commit import write
 from tests.memory_store import MemoryStore
 from tests.project import Project, prose
-from tests.steps import prepare, ref_to, start_worker
+from tests.steps import prepare, prepare_all, ref_to, start_worker
 
 NAMES = st.sampled_from(["a.txt", "b.txt"])
 VERSIONS = [prose(seed, paragraphs) for seed, paragraphs in enumerate([1, 4, 8])]
@@ -31,12 +31,14 @@ VERSIONS = [prose(seed, paragraphs) for seed, paragraphs in enumerate([1, 4, 8])
 class Attempt:
     """Runs the real write stage one step at a time."""
 
-    def __init__(self, worker, chunk_set):
-        self.worker, self.claim = worker, chunk_set.claim
+    def __init__(self, worker, chunk_sets):
+        self.worker, self.claims = worker, [each.claim for each in chunk_sets]
         self.steps = [
-            lambda: write._stage(worker, [chunk_set]),
-            lambda: jobs.commit(worker.catalog, worker.run, chunk_set),
-            lambda: write.settle(worker, {self.claim.attempt: self.claim.ref.document_id}),
+            lambda: worker.committer.write_units(chunk_sets),
+            lambda: claims.commit(worker.workspace.catalog, worker.run, chunk_sets),
+            lambda: worker.committer.run_cleanups(
+                {each.attempt: each.ref.document_id for each in self.claims}
+            ),
         ]
 
 
@@ -53,7 +55,7 @@ class Index(RuleBasedStateMachine):
         self.workspace = Workspace.open(self.project.output, Choices(overrides=choices))
         self.generation = self.workspace.serving()
         self.attempts = []
-        self.tokens = {}
+        self.tokens, self.metadata = {}, {}
 
     def teardown(self):
         self.store.down = False
@@ -69,14 +71,22 @@ class Index(RuleBasedStateMachine):
     @rule(name=NAMES)
     def delete(self, name):
         (self.project.docs / name).unlink(missing_ok=True)
-        write.remove(start_worker(self.workspace), [ref_to(self.project.docs / name)])
+        start_worker(self.workspace).committer.remove([ref_to(self.project.docs / name)])
 
-    @rule(name=NAMES, twice=st.booleans())
-    def begin(self, name, twice):
+    @rule(names=st.lists(NAMES, min_size=1, max_size=3), twice=st.booleans())
+    def begin(self, names, twice):
+        """A batch, which may hold one document more than once."""
         worker = start_worker(self.workspace)
         for _ in range(1 + twice):
-            if isinstance(prepared := prepare(worker, self.project.docs / name), ChunkSet):
-                self.attempts.append(Attempt(worker, prepared))
+            prepared = prepare_all(worker, [self.project.docs / name for name in names])
+            if chunk_sets := [each for each in prepared if isinstance(each, ChunkSet)]:
+                self.attempts.append(Attempt(worker, chunk_sets))
+
+    @rule(name=NAMES, group=st.sampled_from(["all", "hr"]))
+    def set_metadata(self, name, group):
+        ref = replace(ref_to(self.project.docs / name), extra={"group": group})
+        start_worker(self.workspace).planner.plan([ref])
+        self.metadata[ref.document_id] = ref.extra
 
     @precondition(lambda self: self.attempts and not self.store.down)
     @rule(which=st.integers(0, 5), steps=st.integers(1, 3))
@@ -91,7 +101,8 @@ class Index(RuleBasedStateMachine):
     @rule(which=st.integers(0, 5))
     def fail(self, which):
         attempt = self.attempts.pop(which % len(self.attempts))
-        write.fail(attempt.worker, attempt.claim, DocumentError(ErrorCode.STORE_UNAVAILABLE, "Down."))
+        error = DocumentError(ErrorCode.STORE_UNAVAILABLE, "Down.")
+        attempt.worker.committer.fail([(claim, error) for claim in attempt.claims])
 
     @precondition(lambda self: self.attempts)
     @rule(which=st.integers(0, 5))
@@ -106,18 +117,18 @@ class Index(RuleBasedStateMachine):
 
     @rule()
     def recover(self):
-        write.recover(start_worker(self.workspace))
+        start_worker(self.workspace).committer.recover()
 
     @precondition(lambda self: not self.store.down)
     @rule()
     def rerun(self):
         """Late attempts finish after the rerun, and must change nothing."""
         before, worker = self.project.served(), start_worker(self.workspace)
-        write.recover(worker)
+        worker.committer.recover()
         expected = {}
         for path in self.project.docs.iterdir():
             if isinstance(prepared := prepare(worker, path), ChunkSet):
-                write.commit_documents(worker, [prepared])
+                worker.committer.commit([prepared])
             readable = not path.read_bytes().startswith(b"\xff")
             if readable or path.name in before:
                 expected[path.name] = path.read_text() if readable else before[path.name]
@@ -136,6 +147,7 @@ class Index(RuleBasedStateMachine):
             own = units.of_documents(catalog, self.generation.id, [identity])[identity]
             assert "\n\n".join(unit.text for unit in own) in VERSIONS
             assert [held.get(unit.key) for unit in own] == own
+            assert stored.extra == self.metadata.get(identity, {})
             assert stored.token >= self.tokens.get(identity, 0)
             assert list(self.project.output.glob(f"chunks/documents/{identity}/g1-t{stored.token}.parquet"))
             self.tokens[identity] = stored.token

@@ -3,7 +3,6 @@ import pytest
 import docbeam
 from tests.parse.pdf_builder import BOLD, Pdf
 from tests.project import Project
-from tests.retrieval.model_server import ModelServer
 
 GARDEN = """---
 title: Garden notes
@@ -77,18 +76,5 @@ def index(shelf):
 
 
 @pytest.fixture
-def models():
-    server = ModelServer()
-    yield server
-    server.stop()
-
-
-@pytest.fixture
 def chat_settings(models):
     return {"chat.model": "stand-in", "chat.url": models.url, "chat.attempts": 2}
-
-
-@pytest.fixture
-def remote(tmp_path, models):
-    """A project whose vectors are bags of words, from the scripted server."""
-    return Project(tmp_path, f"words-{tmp_path.name}", {"embed.url": models.url, "embed.attempts": 1})

@@ -83,3 +83,24 @@ def test_one_machines_settings_are_refused(project):
     with pytest.raises(UsageError, match=r"--catalog postgresql.*--store pgvector"):
         project.ingest(beam_arguments=on_dask("tcp://127.0.0.1:9"))
     assert not project.output.exists()
+
+
+def test_plugins_and_rows_reach_workers_that_cannot_import_them(project, postgres, tmp_path):
+    project.settings |= {"catalog": "postgresql", "stores": "pgvector"}
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/words.py").write_text("MARK = '[gone]'")
+    (tmp_path / "own/mine.py").write_text(
+        "import words\nmask = lambda text: text.replace('secret', words.MARK)\nread = bytes.decode"
+    )
+    (tmp_path / "own/profile.toml").write_text('[plugins]\nrewrite = "mine:mask"\nformats.log = "mine:read"')
+    project.write("a.log", "A secret.")
+    with dask_cluster(tmp_path, 1) as address:
+        report = project.ingest(
+            project.docs,
+            manifest=project.manifest({"id": "row", "text": "Another secret."}),
+            profile=tmp_path / "own/profile.toml",
+            settings={"plugins.enrichers.length": lambda document: {"length": len(document.text)}},
+            beam_arguments=on_dask(address),
+        )
+    assert (report.failures, project.served()) == ([], {"a.log": "A [gone].", "row": "Another [gone]."})
+    assert project.json("show", "row")["metadata"]["derived"] == {"length": 15}

@@ -227,7 +227,7 @@ def test_serialised_jobs_run_with_only_the_package_waited_for_or_detached(
     assert project.json("status")["runs"] == []
 
 
-def test_the_template_passes_only_options_that_ingest_knows(packaged_python, tmp_path):
+def test_the_template_passes_its_image_and_only_options_that_ingest_knows(packaged_python, tmp_path):
     deploy = Path(__file__).parents[2] / "deploy"
     examples = {
         "source": "gs://bucket/in/",
@@ -243,8 +243,11 @@ def test_the_template_passes_only_options_that_ingest_knows(packaged_python, tmp
     parameters = json.loads((deploy / "metadata.json").read_text())["parameters"]
     assert {each["name"] for each in parameters} == set(examples)
     given = [f"--{name}={value}" for name, value in examples.items()]
-    launcher = f"{OFFLINE}runpy.run_path({str(deploy / 'launcher.py')!r})"
-    done = subprocess.run(
-        [packaged_python, "-c", launcher, *given, *DATAFLOW], cwd=tmp_path, capture_output=True, text=True
+    launcher = f"{OFFLINE}{SHOW_JOB}runpy.run_path({str(deploy / 'launcher.py')!r})"
+    command, environment = (
+        [packaged_python, "-c", launcher, *given, *DATAFLOW],
+        os.environ | {"DOCBEAM_IMAGE": "own/image:1"},
     )
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+    assert "own/image:1" in done.stdout and "py3-none-any.whl" not in done.stdout

@@ -13,11 +13,9 @@ import docbeam
 from docbeam.pipeline import graph
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.jobs import Outcome
-from docbeam.transforms import stages
-from docbeam.transforms.commit import write
-from docbeam.transforms.parse import read
-from docbeam.transforms.sources.listing import resolve_sources
-from docbeam.transforms.worker import Worker
+from docbeam.transforms import chain, stages
+from docbeam.transforms.runtime import Runtime
+from docbeam.transforms.sources.listing import Listing
 from tests.steps import prepare, ref_to
 
 
@@ -55,11 +53,11 @@ def test_the_stages_compose(project, uneven):
 
 def test_every_attempt_run_twice_at_once_stores_one_result(project, uneven):
     with docbeam.open_run(project.output, settings=project.settings) as run, ThreadPoolExecutor(2) as threads:
-        worker = Worker.attach(run)
+        worker = Runtime.attach(run)
 
         def attempt(path):
             prepared = prepare(worker, path)
-            return prepared if isinstance(prepared, Outcome) else write.commit_documents(worker, [prepared])
+            return prepared if isinstance(prepared, Outcome) else worker.committer.commit([prepared])
 
         for path in project.docs.iterdir():
             list(threads.map(attempt, [path, path]))
@@ -76,7 +74,7 @@ def test_a_stream_stores_what_a_batch_does_and_records_bad_messages(project, une
     events = Stream(coder=beam.coders.PickleCoder()).add_elements(good[:9] + bad).advance_watermark_to(100)
     events = events.add_elements(good[5:] + bad).advance_watermark_to_infinity()
     with docbeam.open_run(project.output, settings=project.settings) as run, streaming_pipeline() as pipeline:
-        graph.stream(pipeline | events, run, Request(resolve_sources([project.docs])))
+        graph.stream(pipeline | events, run, Request(Listing().sources([project.docs])))
     assert project.stored() == uneven
     codes = sorted(each["code"] for each in project.json("status")["failures"])
     assert codes == ["INVALID_MESSAGE"] * 4 + ["TEXT_DECODE_FAILED"]
@@ -85,8 +83,8 @@ def test_a_stream_stores_what_a_batch_does_and_records_bad_messages(project, une
 def test_a_document_is_released_whole_across_a_windows_edge(project, uneven):
     path = project.docs / "bicycle-tyres.pdf"
     with docbeam.open_run(project.output, settings=project.settings) as run, streaming_pipeline() as pipeline:
-        worker = Worker.attach(run)
-        first, second = read.split_document(worker, read.read_document(worker, ref_to(path)))
+        worker = Runtime.attach(run)
+        first, second = chain.split_documents(worker, list(chain.read_documents(worker, [ref_to(path)])))
         events = (
             Stream(coder=beam.coders.PickleCoder()).advance_watermark_to(59).add_elements([second, second])
         )

@@ -9,8 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms.commit import write
-from docbeam.transforms.sources import events
+from docbeam.transforms import chain
 from tests.memory_store import MemoryStore
 from tests.project import wait_for
 from tests.steps import prepare, start_worker
@@ -67,17 +66,17 @@ def test_without_prune_a_deletion_is_ignored(project, gcs):
     project.ingest()
     deleted = SimpleNamespace(data=b"", attributes={"bucketId": gcs.name, "objectId": "gone.txt"})
     with project.open() as workspace:
-        assert list(events.read_events([], start_worker(workspace), [deleted])) == []
+        assert chain.read_events([], False, start_worker(workspace), [deleted]) == []
 
 
 def test_on_a_stream_an_outage_is_left_to_the_runner_to_retry(project, monkeypatch):
     store = MemoryStore().install(monkeypatch)
     project.ingest(settings={"stores": "pgvector"})
     with project.open() as workspace:
-        worker = start_worker(workspace, unattended=True)
+        worker = start_worker(workspace, "stream")
         chunk_set = prepare(worker, project.write("a.txt", "Text."))
         with monkeypatch.context() as patch, pytest.raises(Unavailable):
-            patch.setattr("docbeam.transforms.worker.retry_during_outage", lambda action, _: action())
+            patch.setattr("docbeam.backends.retry.retry_during_outage", lambda action, _: action())
             patch.setattr(store, "down", True)
-            write.commit_documents(worker, [chunk_set])
-        assert write.commit_documents(worker, [chunk_set])[0].status == "indexed"
+            worker.committer.commit([chunk_set])
+        assert worker.committer.commit([chunk_set])[0].status == "indexed"

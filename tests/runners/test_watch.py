@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from docbeam.pipeline.runners.changes import Watcher
 from docbeam.schemas.settings import Settings, WatchSettings
-from docbeam.transforms.sources.listing import resolve_sources
+from docbeam.transforms.sources.listing import Listing
 from tests.project import wait_for
 
 
@@ -53,7 +53,9 @@ def test_a_prefix_is_watched_by_listing(project, gcs):
 
 def test_a_file_is_held_back_while_it_is_open_or_growing(project):
     settings = Settings(watch=WatchSettings(quiet_seconds=0.3, poll_seconds=0.05))
-    watcher = Watcher(resolve_sources([project.docs]), settings, str(project.output))
+    watcher = Watcher(
+        Listing().sources([project.docs]), Listing(settings, str(project.output)), settings.watch
+    )
     with (project.docs / "slow.txt").open("w") as file:
         file.write("The first half")
         file.flush()

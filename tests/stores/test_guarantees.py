@@ -12,7 +12,7 @@ from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import cleanup, promotion
 from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms.commit import write
+from docbeam.transforms.commit import committer
 from tests.project import prose
 from tests.steps import prepare, start_worker
 from tests.stores.samples import found, held, on
@@ -64,9 +64,9 @@ def test_a_repeated_write_adds_nothing(filled):
     with filled.open() as workspace:
         worker = start_worker(workspace)
         chunk_set = prepare(worker, filled.write("a.txt", prose(3)))
-        write.commit_documents(worker, [chunk_set])
+        worker.committer.commit([chunk_set])
         once = held(filled)
-        assert [each.status for each in write.commit_documents(worker, [chunk_set] * 2)] == ["indexed"] * 2
+        assert [each.status for each in worker.committer.commit([chunk_set] * 2)] == ["indexed"] * 2
     assert filled.ingest().documents.unchanged == 2
     assert held(filled) == once
     filled.assert_stores_match_catalog()
@@ -77,9 +77,9 @@ def test_a_stale_attempt_changes_no_result_and_leaves_nothing(filled):
     with filled.open() as workspace:
         worker = start_worker(workspace)
         stale = prepare(worker, filled.write("a.txt", f"The stale stoat.\n\n{prose(3)}"))
-        write.commit_documents(worker, [prepare(worker, filled.write("a.txt", "The new heron."))])
+        worker.committer.commit([prepare(worker, filled.write("a.txt", "The new heron."))])
         before = held(filled), found(filled, "stoat heron")
-        assert write.commit_documents(worker, [stale])[0].status == "superseded"
+        assert worker.committer.commit([stale])[0].status == "superseded"
     assert (held(filled), found(filled, "stoat heron")) == before
     filled.assert_stores_match_catalog()
 
@@ -88,15 +88,15 @@ def test_a_stale_attempt_changes_no_result_and_leaves_nothing(filled):
 def test_a_server_stopped_in_mid_run_loses_nothing(filled, backend, monkeypatch):
     """The first run gives up on it. A second writer finds it gone too, and waits until it is back."""
     filled.write("a.txt", "The new heron.")
-    real = write.search_units
+    real = committer.search_units
     with monkeypatch.context() as patch, pytest.raises(Unavailable, match="Nothing is lost"):
-        patch.setattr(write, "search_units", lambda chunk_set: backend.server.stop() or real(chunk_set))
+        patch.setattr(committer, "search_units", lambda chunk_set: backend.server.stop() or real(chunk_set))
         filled.ingest(settings={"jobs.outage_seconds": 0})
 
     with filled.open() as workspace, ThreadPoolExecutor() as threads:
         worker = start_worker(workspace)
         chunk_set = prepare(worker, filled.write("c.txt", "The added crane."))
-        committing = threads.submit(write.commit_documents, worker, [chunk_set])
+        committing = threads.submit(worker.committer.commit, [chunk_set])
         with pytest.raises(TimeoutError):
             committing.result(1.5)
         backend.server.start()

@@ -4,21 +4,25 @@ import json
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from docbeam.backends.catalog import documents
+from docbeam.backends.catalog import claims, documents, generations, surveys
 from docbeam.backends.models.embedding import load_embedder
 from docbeam.pipeline.generations import cleanup, promotion
 from docbeam.pipeline.stored.export import export
+from docbeam.retrieval.search import matching
 from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas import sql
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.search import Filters
-from docbeam.transforms.parse import read
+from docbeam.transforms.parse.parser import Parser
 from tests.project import Project, prose
+from tests.steps import prepare, start_worker
 from tests.stores.samples import found
 
 _ON_POSTGRES = {"catalog": "postgresql", "stores": "pgvector"}
@@ -124,7 +128,7 @@ def test_no_transaction_is_open_during_parsing_or_a_model_call(project, postgres
 
         monkeypatch.setattr(owner, name, watched)
 
-    watch(read, "with_assets")
+    watch(Parser, "with_assets")
     watch(embedder, "embed_documents")
     project.ingest(project.docs / "a.md", settings={"workers": 1, "chunk.size": 5000})
     assert seen == {"with_assets": {"idle"}, "embed_documents": {"idle"}}
@@ -170,3 +174,74 @@ def test_two_runs_at_once_give_one_index(project):
     assert [run.returncode for run in runs] == [0, 0], said
     assert len(project.served()) == 32
     project.assert_stores_match_catalog()
+
+
+def test_two_indexes_stay_apart_behind_a_pooler(project, pgbouncer, tiny_model):
+    staging = Project(project.folder / "staging", tiny_model, _ON_POSTGRES | {"index": "staging"})
+    staging.write("c.txt", "The staged heron.")
+    project.ingest()
+    with project.open() as workspace:  # its connections stay open while the other index uses the server's
+        staging.ingest()
+        for _ in range(10):  # often enough for a driver to prepare its statements
+            assert "walrus" in Searcher(workspace).search("walrus").hits[0].passage
+    assert project.ingest().documents.unchanged == 2
+    assert (sorted(project.served()), sorted(staging.served())) == (["a.md", "b.txt"], ["c.txt"])
+
+
+def test_a_process_opens_four_connections_however_many_threads_it_has(project, postgres):
+    for number in range(60):
+        project.write(f"{number}.txt", prose(number))
+    activity = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'docbeam' AND datname = %s"
+    project.ingest(project.docs / "b.txt")
+    with project.open() as workspace, ThreadPoolExecutor(17) as threads:
+        searcher, most = Searcher(workspace), 0
+        work = [threads.submit(project.ingest, settings={"workers": 16, "jobs.wave_documents": 5})]
+        work += [threads.submit(searcher.search, "walrus") for _ in range(64)]
+        while not all(each.done() for each in work):
+            most = max(most, postgres.execute(activity, [postgres.name])[0][0])
+    assert (work[0].result().documents.indexed, all(each.result() for each in work), most <= 4) == (
+        61,
+        True,
+        True,
+    )
+
+
+def test_a_commit_does_not_wait_for_another_but_a_promotion_does(project):
+    project.ingest()
+    with project.open() as workspace, ThreadPoolExecutor() as threads:
+        worker, catalog = start_worker(workspace), workspace.catalog
+        slow, quick = (
+            prepare(worker, project.write(name, f"The {name}.")) for name in ("slow.txt", "quick.txt")
+        )
+        before = generations.revision(catalog, 1)
+        with catalog.writing() as db:
+            claims.commit(db, worker.run, [slow])
+            assert (
+                threads.submit(claims.commit, catalog, worker.run, [quick]).result(20)[0].status == "indexed"
+            )
+            assert generations.revision(catalog, 1) == before + 1
+            switching = threads.submit(surveys.switch_if_caught_up, catalog, 1, 1)
+            with pytest.raises(TimeoutError):
+                switching.result(0.5)
+        assert (switching.result(), generations.revision(catalog, 1)) == (True, before + 2)
+
+
+def test_a_search_sees_a_document_whose_earlier_commit_shows_late(project, monkeypatch):
+    """The late commit has the lower revision, and lands between the store's answer and the snapshot."""
+    project.ingest()
+    with project.open() as workspace:
+        worker, catalog = start_worker(workspace), workspace.catalog
+        late = prepare(worker, project.write("a.md", "The new walrus."))
+        open_transaction = ExitStack()
+        claims.commit(open_transaction.enter_context(catalog.writing()), worker.run, [late])
+        worker.committer.commit([prepare(worker, project.write(f"{n}.txt", prose(n))) for n in range(3)])
+        real = matching.find_matches
+
+        def find_then_commit(*arguments, **options):
+            found = real(*arguments, **options)
+            worker.committer.write_units([late])
+            open_transaction.close()
+            return found
+
+        monkeypatch.setattr(matching, "find_matches", find_then_commit)
+        assert Searcher(workspace).search("walrus").hits[0].passage == "The new walrus."

@@ -10,7 +10,7 @@ from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.jobs import Claim, DocumentHead, DocumentRef, DocumentSegment
 from docbeam.schemas.settings import ChunkSettings
 from docbeam.schemas.text import sha256
-from docbeam.transforms.chunk import chunk_document, chunk_segment
+from docbeam.transforms.chunk import built_in_chunker, chunk_document, chunk_segment
 from docbeam.transforms.chunk.group import assemble_chunk_set
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
@@ -39,7 +39,9 @@ def parts_of(document, settings):
     claim = Claim(DocumentRef("a", "/a.pdf"), 1, 1, "hash", "settings", 1)
     head, count = DocumentHead(replace(document, segments=[]), "parser"), len(document.segments)
     return [
-        DocumentSegment(claim, each, count, None if each.index else head, chunk_segment(each, settings))
+        DocumentSegment(
+            claim, each, count, None if each.index else head, chunk_segment(each, built_in_chunker(settings))
+        )
         for each in document.segments
     ]
 
@@ -84,7 +86,7 @@ def test_grouping_shuffled_and_repeated_segments_gives_the_document(document, se
     parts = parts_of(document, settings)
     arrived = parts + dice.sample(parts, len(parts) // 2)
     dice.shuffle(arrived)
-    chunk_set = assemble_chunk_set(arrived, settings)
+    chunk_set = assemble_chunk_set(arrived, built_in_chunker(settings))
     assert (chunk_set.document, chunk_set.chunks) == (document, chunk_document(document, settings))
 
 
@@ -103,7 +105,7 @@ def test_an_incomplete_or_inconsistent_set_is_refused(damage):
     settings = ChunkSettings(size=200)
     parts = parts_of(document_of([paragraph(prose(1, 1))], [paragraph(prose(2, 1))]), settings)
     with pytest.raises(DocumentError) as caught:
-        assemble_chunk_set(damage(parts), settings)
+        assemble_chunk_set(damage(parts), built_in_chunker(settings))
     assert caught.value.code == "CHUNK_MISMATCH"
 
 

@@ -20,7 +20,7 @@ EAT = "import time; eaten = b'x' * 300 * 2**20; time.sleep(60)"
     ("limits", "call", "code", "said"),
     [
         (Limits(), (os.abort,), "PARSE_FAILED", "crashed"),
-        (Limits(), (int, "secret words"), "PARSE_FAILED", "ValueError"),
+        (Limits(), (int, "secret words"), "INTERNAL_ERROR", "ValueError"),
         (Limits(), (signal.raise_signal, signal.SIGKILL), "PARSER_KILLED", "killed"),
         (Limits(parse_seconds=1), (time.sleep, 60), "LIMIT_EXCEEDED", "limits.parse_seconds"),
         (Limits(parse_memory_mb=200), (exec, EAT, {}), "LIMIT_EXCEEDED", "limits.parse_memory_mb"),

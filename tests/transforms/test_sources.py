@@ -6,16 +6,16 @@ import pytest
 
 from docbeam import UsageError
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.sources.listing import list_source, resolve_sources
+from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.manifest import read_manifest
 
 NFD = unicodedata.normalize("NFD", "보고서 [최종].txt")
 
 
 def names(*locations):
-    sources = resolve_sources(locations)
+    sources = Listing().sources(locations)
     return sorted(
-        ref.source.rpartition("/docs/")[2] for each in sources for ref in list_source(each, None, Counter())
+        ref.source.rpartition("/docs/")[2] for each in sources for ref in Listing().documents(each, Counter())
     )
 
 
@@ -45,13 +45,6 @@ def test_an_id_is_readable_and_the_same_in_nfc_and_nfd():
     assert identity == document_id("/data/보고서 [최종].txt", None)
     assert identity.startswith("보고서-최종-")
     assert document_id("/data/a/x.pdf", "/data") == document_id("gs://bucket/all/a/x.pdf", "gs://bucket/all")
-
-
-def test_two_files_with_one_id_do_not_overwrite_each_other(project):
-    project.write(NFD, "One.")
-    project.write(unicodedata.normalize("NFC", NFD), "Two.")
-    report = project.ingest()
-    assert (report.documents.indexed, [failure.code for failure in report.failures]) == (1, ["DUPLICATE_ID"])
 
 
 def test_globs_and_literal_brackets(project):

@@ -1,7 +1,8 @@
 """Cuts segments into chunks. No chunk crosses a segment, and each is a slice of the canonical text."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, islice
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from docbeam.schemas.settings import ChunkSettings
 from docbeam.schemas.text import sha256
 from docbeam.transforms.chunk.cuts import Span, split
 from docbeam.transforms.chunk.headings import without_bare_headings
+from docbeam.transforms.step import Step
 
 # Raise it whenever the same segment would be cut differently.
 CHUNKER_VERSION = 3
@@ -19,19 +21,27 @@ _ABSTRACT_SIZES = 3  # an abstract stays whole up to this many times the chunk s
 _LONGEST_CONTEXT = 500
 
 
-def chunk_document(document: ParsedDocument, settings: ChunkSettings) -> list[Chunk]:
-    chunks = [chunk for segment in document.segments for chunk in chunk_segment(segment, settings)]
-    return number_chunks(document, chunks, settings)
+Chunker = Step[Callable[[Segment], Iterable[Span]]]  # gives the spans of a segment's chunks, in their order
 
 
-def chunk_segment(segment: Segment, settings: ChunkSettings) -> list[Chunk]:
-    """Numbered within the segment, until `number_chunks` has seen the whole document."""
+def built_in_chunker(settings: ChunkSettings) -> Chunker:
     cut = _fixed_spans if settings.strategy == "fixed" else _section_spans
+    return Step(settings.strategy, CHUNKER_VERSION, partial(cut, settings=settings))
+
+
+def chunk_document(document: ParsedDocument, chunker: Chunker | ChunkSettings) -> list[Chunk]:
+    chunker = built_in_chunker(chunker) if isinstance(chunker, ChunkSettings) else chunker
+    chunks = [chunk for segment in document.segments for chunk in chunk_segment(segment, chunker)]
+    return number_chunks(document, chunks, chunker)
+
+
+def chunk_segment(segment: Segment, chunker: Chunker) -> list[Chunk]:
+    """Cut a segment. Its chunks are numbered within it, until `number_chunks` has seen the whole document."""
     blocks = segment.blocks
     starts, ends = [block.start for block in blocks], [block.end for block in blocks]
     headings = list(accumulate(blocks, open_heading, initial=segment.open_headings))
     chunks: list[Chunk] = []
-    for start, end in cut(segment, settings):
+    for start, end in chunker.function(segment):
         text = segment.text[start - segment.start : end - segment.start]
         if not text.strip():
             continue
@@ -58,17 +68,17 @@ def chunk_segment(segment: Segment, settings: ChunkSettings) -> list[Chunk]:
     return chunks
 
 
-def number_chunks(document: ParsedDocument, chunks: Sequence[Chunk], settings: ChunkSettings) -> list[Chunk]:
+def number_chunks(document: ParsedDocument, chunks: Sequence[Chunk], chunker: Chunker) -> list[Chunk]:
     """In reading order, but for the section chunker a paper's abstract goes first."""
     blocks = (block for segment in document.segments for block in segment.blocks)
-    abstract = [block for block in blocks if block.role == "abstract" and settings.strategy == "section"]
+    abstract = [block for block in blocks if block.role == "abstract" and chunker.name == "section"]
     starts = [block.start for block in abstract]
 
     def is_body(chunk: Chunk) -> bool:
         last = bisect_left(starts, chunk.end) - 1
         return last < 0 or abstract[last].end <= chunk.start
 
-    if settings.strategy == "section":
+    if chunker.name == "section":
         chunks = without_bare_headings(document, chunks)
     ordered = sorted(chunks, key=lambda chunk: (is_body(chunk), chunk.start))
     return [replace(chunk, index=index) for index, chunk in enumerate(ordered)]

@@ -9,18 +9,20 @@ import msgspec
 
 from docbeam.backends.models.chat import Picture, Usage, load_chat
 from docbeam.schemas.index import fingerprint
-from docbeam.transforms.enrich.calls import Call
-from docbeam.transforms.worker import USAGE, Worker, service_pool
+from docbeam.transforms.calls import Call
+from docbeam.transforms.counters import USAGE
+from docbeam.transforms.enrich.context import EnrichContext
+from docbeam.transforms.pools import service_pool
 
 T = TypeVar("T")
 
 
-def ask(worker: Worker, instructions: str, data: object, reply: type[T]) -> Call[T]:
-    return Call(key_of(worker, instructions, data), partial(ask_now, worker, instructions, data, reply))
+def ask(context: EnrichContext, instructions: str, data: object, reply: type[T]) -> Call[T]:
+    return Call(key_of(context, instructions, data), partial(ask_now, context, instructions, data, reply))
 
 
 def ask_now(
-    worker: Worker,
+    context: EnrichContext,
     instructions: str,
     data: object,
     reply: type[T],
@@ -29,15 +31,15 @@ def ask_now(
 ) -> T:
     def count(used: Usage) -> None:
         amounts = {"chat_calls": 1, **msgspec.structs.asdict(used)}
-        worker.count({f"{USAGE}{name}": amount for name, amount in amounts.items()})
+        context.counters.add({f"{USAGE}{name}": amount for name, amount in amounts.items()})
 
-    chat = load_chat(worker.run.settings.enrich)
+    chat = load_chat(context.settings.enrich)
     return chat.ask(instructions, data, reply, pictures=pictures, on_call=count).value
 
 
-def key_of(worker: Worker, *request: object) -> str:
-    return fingerprint(worker.run.settings.enrich.model, *request)
+def key_of(context: EnrichContext, *request: object) -> str:
+    return fingerprint(context.settings.enrich.model, *request)
 
 
-def pool(worker: Worker) -> ThreadPoolExecutor:
-    return service_pool("chat", worker.run.settings.enrich.concurrency)
+def pool(context: EnrichContext) -> ThreadPoolExecutor:
+    return service_pool("chat", context.settings.enrich.concurrency)

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from docbeam.backends import artifacts
 from docbeam.backends.models.chat import Picture
 from docbeam.backends.models.endpoint import ModelError
 from docbeam.schemas.document import Asset
 from docbeam.schemas.jobs import ChunkSet, ExtraUnit
 from docbeam.schemas.text import canonical
-from docbeam.transforms.enrich import calls, chatting, notes
-from docbeam.transforms.worker import Worker
+from docbeam.transforms.calls import Call
+from docbeam.transforms.enrich import chatting, notes
+from docbeam.transforms.enrich.context import EnrichContext
 
 _INSTRUCTIONS = (
     "Describe this figure or table in two to four sentences, for someone who searches for it: what it shows, "
@@ -30,17 +30,17 @@ class Description(Struct):
 _REPLY: Any = Description | None
 
 
-def describe_figures(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
+def describe_figures(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
     document = chunk_set.document
     blocks = (block for segment in document.segments for block in segment.blocks)
     rows = {block.asset: document.text[block.start : block.end] for block in blocks if block.table}
     asked = {
         asset.id: call
         for asset in document.assets
-        if (call := _call(worker, chunk_set, asset, rows.get(asset.id, "")[:_ROWS_SENT]))
+        if (call := _call(context, chunk_set, asset, rows.get(asset.id, "")[:_ROWS_SENT]))
     }
-    pool = chatting.pool(worker)
-    chunk_set, replies = calls.gather(worker, chunk_set, "figures", list(asked.values()), _REPLY, pool)
+    pool = chatting.pool(context)
+    chunk_set, replies = context.calls.gather(chunk_set, "figures", list(asked.values()), _REPLY, pool)
     told = {name: canonical(reply.description) for name, reply in zip(asked, replies, strict=True) if reply}
     assets = [replace(asset, description=told.get(asset.id)) for asset in document.assets]
     pages = {chunk.page_no: chunk.index for chunk in reversed(chunk_set.chunks)}
@@ -56,30 +56,37 @@ def describe_figures(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
         for asset in assets
         if asset.description
     ]
-    chunk_set = notes.leave(worker, notes.amend(chunk_set, assets=assets), "figures", descriptions=told)
+    chunk_set = notes.leave(
+        context.settings, notes.amend(chunk_set, assets=assets), "figures", descriptions=told
+    )
     return replace(chunk_set, extra_units=[*chunk_set.extra_units, *units])
 
 
-def _call(worker: Worker, chunk_set: ChunkSet, asset: Asset, rows: str) -> calls.Call[Any] | None:
+def _call(context: EnrichContext, chunk_set: ChunkSet, asset: Asset, rows: str) -> Call[Any] | None:
     data = {"type": asset.type, "caption": asset.caption, "rows": rows}
     media_type = _MEDIA_TYPES.get((asset.image_path or "").rpartition(".")[2].lower())
-    claim, workspace = chunk_set.claim, worker.workspace
-    folder = artifacts.asset_folder(claim.ref.document_id, claim.content_hash, chunk_set.parse_fingerprint)
-    location = f"{workspace.output}/{folder}/{asset.image_path}"
-    if not media_type or not workspace.files.stat(location):
-        return chatting.ask(worker, _INSTRUCTIONS, data, Description) if rows else None
+    content = context.read_asset(chunk_set, asset.image_path or "") if media_type else None
+    if not media_type or content is None:
+        return chatting.ask(context, _INSTRUCTIONS, data, Description) if rows else None
 
     def describe() -> Description | None:
-        picture = Picture("The picture:", workspace.files.read(location), media_type)
+        picture = Picture(
+            "The picture:", context.read_asset(chunk_set, asset.image_path or "") or b"", media_type
+        )
         try:
-            return chatting.ask_now(worker, _INSTRUCTIONS, data, Description, pictures=[picture])
+            seen = chatting.ask_now(context, _INSTRUCTIONS, data, Description, pictures=[picture])
+            # The picture shows what the rewrite took out of the text, and the model may repeat it.
+            return Description(context.rewrite.function(seen.description) or "_") if context.rewrite else seen
         except ModelError as error:
             if not error.blames_the_request:
                 raise
         # If it answers now, the picture was at fault. A table has its rows, but a figure would be made up.
-        unseen = chatting.ask_now(worker, _INSTRUCTIONS, data, Description)
+        unseen = chatting.ask_now(context, _INSTRUCTIONS, data, Description)
         return unseen if rows else None
 
-    # Read again for the call, so that a document's pictures are never all in memory.
-    digest = hashlib.sha256(workspace.files.read(location)).hexdigest()
-    return calls.Call(chatting.key_of(worker, _INSTRUCTIONS, data, digest), describe)
+    # The call reads the picture again, so that a document's pictures are never all in memory.
+    shaped_by = [
+        hashlib.sha256(content).hexdigest(),
+        *([context.rewrite.fingerprint] if context.rewrite else []),
+    ]
+    return Call(chatting.key_of(context, _INSTRUCTIONS, data, *shaped_by), describe)

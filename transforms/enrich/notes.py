@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.jobs import StageResult, WholeDocument
+from docbeam.schemas.settings import Settings
 from docbeam.transforms.enrich import optional_stages
-from docbeam.transforms.worker import Worker
 
 Whole = TypeVar("Whole", bound=WholeDocument)
 
@@ -19,8 +19,8 @@ def amend(whole: Whole, **fields: Any) -> Whole:
     return replace(whole, document=replace(document, **fields), as_parsed=before | whole.as_parsed)
 
 
-def leave(worker: Worker, whole: Whole, stage: str, **folders: object) -> Whole:
+def leave(settings: Settings, whole: Whole, stage: str, **folders: object) -> Whole:
     """Have the stage's results written to these artifact folders when the document commits."""
-    shaped_by = fingerprint(optional_stages(worker.run.settings).get(stage, whole.parse_fingerprint))
+    shaped_by = fingerprint(optional_stages(settings).get(stage, whole.parse_fingerprint))
     results = {folder: StageResult(shaped_by, value) for folder, value in folders.items() if value}
     return replace(whole, results=whole.results | results)

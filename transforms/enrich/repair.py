@@ -4,22 +4,22 @@ It changes text within a block only, so nothing can move to another page.
 """
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from docbeam.schemas.document import Block, ParsedDocument, open_heading
+from docbeam.schemas.document import Block, ParsedDocument
 from docbeam.schemas.jobs import UnreadDocument, WholeDocument
 from docbeam.schemas.text import canonical
-from docbeam.transforms.enrich import calls, chatting, notes
-from docbeam.transforms.parse.metadata import table_of_contents
+from docbeam.transforms.counters import USAGE
+from docbeam.transforms.enrich import chatting, notes
+from docbeam.transforms.enrich.context import EnrichContext
+from docbeam.transforms.parse.editing import edit_blocks
 from docbeam.transforms.parse.wording import squash
-from docbeam.transforms.worker import USAGE, Worker
 
 _PIECE = 15_000
 _INSTRUCTIONS = (
@@ -41,13 +41,15 @@ class Repair(Struct):
     changes: list[Change]
 
 
-def repair_document(worker: Worker, whole: WholeDocument | UnreadDocument) -> WholeDocument | UnreadDocument:
+def repair_document(
+    context: EnrichContext, whole: WholeDocument | UnreadDocument
+) -> WholeDocument | UnreadDocument:
     if isinstance(whole, UnreadDocument):
         return whole
     document = whole.document
     pieces = list(_pieces(document))
-    asked = [chatting.ask(worker, _INSTRUCTIONS, _shown(document, piece), Repair) for piece in pieces]
-    whole, replies = calls.gather(worker, whole, "repair", asked, Repair, chatting.pool(worker))
+    asked = [chatting.ask(context, _INSTRUCTIONS, _shown(document, piece), Repair) for piece in pieces]
+    whole, replies = context.calls.gather(whole, "repair", asked, Repair, chatting.pool(context))
     changes: dict[tuple[int, int], Change] = {}
     for piece, reply in zip(pieces, replies, strict=True):
         for change in reply.changes if reply else ():
@@ -57,14 +59,16 @@ def repair_document(worker: Worker, whole: WholeDocument | UnreadDocument) -> Wh
                 if is_faithful(old, new):
                     changes[block.start, block.end] = replace(change, text=new)
                 else:
-                    worker.count({f"{USAGE}repairs_refused": 1})
+                    context.counters.add({f"{USAGE}repairs_refused": 1})
     if not changes:
         return whole
     made = [
         {"was": document.text[start:end], "text": change.text, "level": change.level}
         for (start, end), change in sorted(changes.items())
     ]
-    return notes.leave(worker, notes.amend(whole, **applied(document, changes)), "repair", repairs=made)
+    return notes.leave(
+        context.settings, notes.amend(whole, **applied(document, changes)), "repair", repairs=made
+    )
 
 
 def is_faithful(old: str, new: str) -> bool:
@@ -78,51 +82,18 @@ def is_faithful(old: str, new: str) -> bool:
 
 def applied(document: ParsedDocument, changes: dict[tuple[int, int], Change]) -> dict[str, Any]:
     """The document's new text, segments, assets and metadata. Changes are keyed by their block's span."""
-    spans = sorted(changes)
-    ends, texts = [end for _, end in spans], [changes[span].text or "" for span in spans]
-    growth = list(
-        accumulate(
-            (len(new) - (end - start) for new, (start, end) in zip(texts, spans, strict=True)), initial=0
-        )
-    )
-    kept = [
-        document.text[start:end]
-        for start, end in zip([0, *ends], [*(at for at, _ in spans), None], strict=True)
-    ]
-    text = "".join(piece for pair in zip(kept, [*texts, ""], strict=True) for piece in pair)
+    captions: dict[str | None, str | None] = {}
 
-    def moved(offset: int) -> int:
-        return offset + growth[bisect_right(ends, offset)]
+    def edit(block: Block, old: str) -> tuple[Block, str]:
+        if (change := changes.get((block.start, block.end))) is None:
+            return block, old
+        if block.kind == "caption":
+            captions[block.asset] = change.text
+        return _changed(block, old, change), change.text or ""
 
-    segments, captions, headings = [], dict[str | None, str | None](), list[tuple[int, str]]()
-    for segment in document.segments:
-        blocks, opening, section = [], headings, None
-        for old in segment.blocks:
-            block = replace(old, start=moved(old.start), end=moved(old.end))
-            if change := changes.get((old.start, old.end)):
-                block = _changed(block, document.text[old.start : old.end], change)
-                captions |= {block.asset: change.text} if block.kind == "caption" else {}
-            headings = open_heading(headings, block)
-            if section is None and block.end > block.start:
-                section = headings
-            blocks.append(block)
-        start, end, section = (
-            moved(segment.start),
-            moved(segment.end),
-            opening if section is None else section,
-        )
-        placed = replace(segment, text=text[start:end], start=start, end=end, blocks=blocks)
-        segments.append(
-            replace(placed, open_headings=opening, section_title=section[-1][1] if section else None)
-        )
-    return {
-        "text": text,
-        "segments": segments,
-        "assets": [
-            replace(asset, caption=captions.get(asset.id, asset.caption)) for asset in document.assets
-        ],
-        "metadata": replace(document.metadata, toc=table_of_contents(segments)),
-    }
+    edited = edit_blocks(document, edit)
+    assets = [replace(asset, caption=captions.get(asset.id, asset.caption)) for asset in document.assets]
+    return {"text": edited.text, "segments": edited.segments, "assets": assets, "metadata": edited.metadata}
 
 
 def _changed(block: Block, old: str, change: Change) -> Block:

@@ -8,9 +8,9 @@ from msgspec.structs import asdict, replace
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.jobs import ChunkSet
 from docbeam.schemas.text import canonical
-from docbeam.transforms.enrich import calls, chatting, notes
+from docbeam.transforms.enrich import chatting, notes
+from docbeam.transforms.enrich.context import EnrichContext
 from docbeam.transforms.enrich.wording import dois, is_in
-from docbeam.transforms.worker import Worker
 
 _AT_ONCE, _OPENING = 30_000, 8000
 _PART = "Summarise this part of a document in at most five sentences, in its own language."
@@ -42,25 +42,25 @@ class Reading(Summary):
     doi: _Line | None = None
 
 
-def read_metadata(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
-    document, pool = chunk_set.document, chatting.pool(worker)
+def read_metadata(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
+    document, pool = chunk_set.document, chatting.pool(context)
     text = document.text
     data: dict[str, object] = {"text": text}
     if len(text) > _AT_ONCE:
         pieces = (text[at : at + _AT_ONCE] for at in range(0, len(text), _AT_ONCE))
-        asked = [chatting.ask(worker, _PART, {"text": piece}, Summary) for piece in pieces]
-        chunk_set, parts = calls.gather(worker, chunk_set, "metadata", asked, Summary, pool)
+        asked = [chatting.ask(context, _PART, {"text": piece}, Summary) for piece in pieces]
+        chunk_set, parts = context.calls.gather(chunk_set, "metadata", asked, Summary, pool)
         if not all(parts):
             return chunk_set
         room = (_AT_ONCE - _OPENING) // len(parts)
         data = {"text": text[:_OPENING], "parts": [part.summary[:room] for part in parts if part]}
-    whole = chatting.ask(worker, _WHOLE, data, Reading)
-    chunk_set, [reading] = calls.gather(worker, chunk_set, "metadata", [whole], Reading, pool)
+    whole = chatting.ask(context, _WHOLE, data, Reading)
+    chunk_set, [reading] = context.calls.gather(chunk_set, "metadata", [whole], Reading, pool)
     if reading is None:
         return chunk_set
     fields = _accepted(reading, document)
     origins = document.metadata.origins | dict.fromkeys(fields, "model")
-    chunk_set = notes.leave(worker, chunk_set, "metadata", summaries=fields)
+    chunk_set = notes.leave(context.settings, chunk_set, "metadata", summaries=fields)
     return notes.amend(chunk_set, metadata=replace(document.metadata, **fields, origins=origins))
 
 

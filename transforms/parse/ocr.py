@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.settings import Settings
-from docbeam.transforms.parse import LocalFile
+from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.parse.pdf.file import count_pages
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.sources.tesseract import read_page

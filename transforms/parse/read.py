@@ -1,187 +1,208 @@
-"""The read stage: claim a version of a document, parse it, and in the end give its segments."""
+"""The read stage: claim a version of each document, and parse it or take its stored parse."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed, wait
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from docbeam.backends import artifacts, interrupt
-from docbeam.backends.catalog import documents, jobs
-from docbeam.schemas.document import PageReader, ParsedDocument
+from docbeam.backends import interrupt
+from docbeam.backends.catalog import claims, documents, jobs, sources
+from docbeam.backends.catalog.claims import Version
+from docbeam.backends.catalog.database import Catalog, in_batches
+from docbeam.backends.catalog.documents import StoredDocument, StoredParse
+from docbeam.backends.files import is_remote
 from docbeam.schemas.errors import DocumentError, ErrorCode
-from docbeam.schemas.jobs import (
-    Claim,
-    DocumentHead,
-    DocumentRef,
-    DocumentSegment,
-    Outcome,
-    UnreadDocument,
-    WholeDocument,
-)
-from docbeam.transforms.commit import write
-from docbeam.transforms.identity import parse_fingerprint, result_fingerprint
+from docbeam.schemas.jobs import Claim, DocumentRef, Outcome, Run, UnreadDocument, WholeDocument
+from docbeam.schemas.settings import MEGABYTE
+from docbeam.transforms.commit.committer import Committer
+from docbeam.transforms.counters import Counters
+from docbeam.transforms.failures import blaming_docbeam
+from docbeam.transforms.parse.parser import Parser
+from docbeam.transforms.pools import compute_pool, compute_threads, io_pool, map_unordered
+from docbeam.transforms.sources.encodings import is_utf8
 from docbeam.transforms.sources.source_file import SourceFile
-from docbeam.transforms.worker import Worker
+from docbeam.transforms.steps import Steps
 
 _READS = 3  # of a file that keeps changing
+_CLAIMED_AT_ONCE, _FETCHED_AT_ONCE = 500, 256 * MEGABYTE
 
 Read = WholeDocument | UnreadDocument | Outcome
 
 
-def read_documents(worker: Worker, refs: Sequence[DocumentRef]) -> Iterator[Read]:
-    largest_first = sorted(refs, key=lambda ref: -ref.size)  # so that none is left to finish alone
-    futures = [worker.pool.submit(read_document, worker, ref) for ref in largest_first]
-    try:
-        for future in as_completed(futures):
-            yield future.result()
-    finally:
-        wait([future for future in futures if not future.cancel()])  # so that none claims after the run
+class _Item(NamedTuple):
+    """A document on its way to being read, from its source or from another generation."""
+
+    version: Version
+    parsed_as: str  # the fingerprint of the stored parse that would do
+    file: SourceFile | None = None
+    original: StoredDocument | None = None
+    error: DocumentError | None = None  # which came before there was any content
+
+    @property
+    def parse_key(self) -> tuple[str, str, str]:
+        return self.version.ref.document_id, self.version.content_hash, self.parsed_as
 
 
-def read_document(worker: Worker, ref: DocumentRef) -> Read:
-    interrupt.check()
-    with worker.timed("parse"):
-        if ref.copy_from:
-            return _copy(worker, ref, ref.copy_from)
-        for _ in range(_READS):
-            with SourceFile(ref, worker.run.settings.limits) as file:
-                if (result := _read_version(worker, file)) is not None:
-                    return result
+class _Claimed(NamedTuple):
+    item: _Item
+    claim: Claim
+    result: Read | DocumentError | StoredParse | None
+
+
+class DocumentReader:
+    def __init__(
+        self,
+        run: Run,
+        steps: Steps,
+        catalog: Catalog,
+        parser: Parser,
+        committer: Committer,
+        counters: Counters,
+    ) -> None:
+        self._run, self._steps, self._catalog = run, steps, catalog
+        self._parser, self._committer, self._counters = parser, committer, counters
+
+    def read(self, refs: Sequence[DocumentRef]) -> Iterator[Read]:
+        """Read resolved references, the largest first, so that none is left to finish alone."""
+        largest_first = sorted(refs, key=lambda ref: -ref.size)
+        for batch in in_batches(largest_first, _CLAIMED_AT_ONCE, _FETCHED_AT_ONCE, lambda ref: ref.size):
+            for tries_left in reversed(range(_READS + 1)):
+                changed: list[DocumentRef] = []
+                with ExitStack() as opened:
+                    files = [
+                        opened.enter_context(SourceFile(ref, self._run.settings.limits))
+                        for ref in batch
+                        if not ref.copy_from
+                    ]
+                    items = self._look(files) if tries_left else [self._give_up(file) for file in files]
+                    copies, removals = self._originals([ref for ref in batch if ref.copy_from])
+                    yield from removals
+                    yield from self._read_items([*items, *copies], changed)
+                if not (batch := changed):
+                    break
+
+    def _look(self, files: Sequence[SourceFile]) -> list[_Item]:
+        remote = any(is_remote(file.ref.source) for file in files)
+        return list((io_pool() if remote else compute_pool(self._run.settings)).map(self._look_at, files))
+
+    def _look_at(self, file: SourceFile) -> _Item:
+        interrupt.check()
+        try:
+            with self._counters.timed("parse"):
+                file.look()
+                content_hash, encoding = file.content_hash(), self._steps.encoding(file.ref)
+                is_settled = file.ref.content_hash and encoding == file.ref.encoding
+                if encoding not in (None, "utf-8") and not is_settled:
+                    # A file that was saved again as UTF-8 must not be read in the encoding that it had.
+                    file.ref = replace(file.ref, encoding=None if is_utf8(file.readable_path()) else encoding)
+        except DocumentError as error:
+            return self._item(file, f"unread:{error.code}", error)
+        return self._item(file, content_hash)
+
+    def _give_up(self, file: SourceFile) -> _Item:
         message = "The file kept changing while it was read. Run again once it is complete."
-        return refuse(worker, ref, DocumentError(ErrorCode.SOURCE_UNREADABLE, message))
+        error = DocumentError(ErrorCode.SOURCE_UNREADABLE, message)
+        return self._item(file, f"unread:{error.code}", error)
+
+    def _item(self, file: SourceFile, content_hash: str, error: DocumentError | None = None) -> _Item:
+        parsed_as = self._steps.parse_fingerprint(file.ref)
+        # Only a stream may have to read a row again, after a promotion.
+        ref = file.ref if self._run.mode == "stream" else replace(file.ref, text=None)
+        version = Version(ref, content_hash, self._result_of(parsed_as))
+        return _Item(version, parsed_as, file, error=error)
+
+    def _originals(self, refs: Sequence[DocumentRef]) -> tuple[list[_Item], list[Outcome]]:
+        """Find the versions that other generations serve. Where they serve none, remove the document."""
+        items, removals = [], []
+        for generation in {ref.copy_from for ref in refs if ref.copy_from}:
+            ids = [ref.document_id for ref in refs if ref.copy_from == generation]
+            with self._catalog.reading() as db:
+                known, served = jobs.load(db, generation, ids), documents.load(db, generation, ids)
+                encodings = {name: source.encoding for name, source in sources.load(db, ids).items()}
+            for name, job in known.items():
+                if name not in served:
+                    removals += self._committer.remove([job.ref], job.as_of)
+                    continue
+                stamp = job.stamp if job.state == "done" else ""
+                ref = replace(job.ref, stamp=stamp, copy_from=generation, encoding=encodings.get(name))
+                original = served[name]
+                result = self._result_of(self._parser.copy_fingerprint(ref, original))
+                version = Version(ref, original.content_hash, result, job.as_of)
+                items.append(_Item(version, original.parse_fingerprint, original=original))
+        return items, removals
+
+    def _result_of(self, parsed_as: str) -> str:
+        return self._steps.result_fingerprint(parsed_as, self._run.generation.model)
+
+    def _read_items(self, items: Sequence[_Item], changed: list[DocumentRef]) -> Iterator[Read]:
+        """Claim the items and parse them. Those whose source changed meanwhile go to `changed` instead."""
+        deleted = [item for item in items if _is_deleted(item)]
+        for item, outcome in zip(
+            deleted, self._committer.remove([each.version.ref for each in deleted]), strict=True
+        ):
+            if item.file and item.file.has_changed():
+                changed.append(item.file.ref)
+            else:
+                yield outcome
+        settings, ended, failures = self._run.settings, [], []
+        claimed = self._claim([item for item in items if not _is_deleted(item)])
+        for item, claim, result in map_unordered(
+            compute_pool(settings), self._parse, claimed, 2 * compute_threads(settings)
+        ):
+            if isinstance(result, DocumentError):
+                failures.append((claim, result))
+                continue
+            if result is None or isinstance(result, Outcome):
+                ended.append(claim)
+            if result is None:
+                changed.append(item.file.ref if item.file else claim.ref)
+            elif not isinstance(result, StoredParse):
+                yield result
+        self._committer.run_cleanups({claim.attempt: claim.ref.document_id for claim in ended})
+        yield from self._committer.fail(failures)
+
+    def _claim(self, items: Sequence[_Item]) -> Iterator[_Claimed]:
+        if not items:
+            return
+        for item in items:
+            if item.error:
+                self._committer.raise_if_outage(item.error)
+        opened = claims.claim(self._catalog, self._run, [item.version for item in items])
+        wanted = {
+            item.parse_key
+            for item, (_, outcome) in zip(items, opened, strict=True)
+            if not outcome and (item.original or self._run.force != "parse")
+        }
+        stored = documents.stored_parses(self._catalog, wanted) if wanted else {}
+        for item, (claim, outcome) in zip(items, opened, strict=True):
+            yield _Claimed(item, claim, outcome or item.error or stored.pop(item.parse_key, None))
+
+    def _parse(self, claimed: _Claimed) -> _Claimed:
+        """Its result is None if the source has changed: whoever claims last must have seen the latest."""
+        interrupt.check()
+        item, claim, result = claimed
+        try:
+            with self._counters.timed("parse"), blaming_docbeam():
+                if result is None or isinstance(result, StoredParse):
+                    result = self._first_reading(item, claim, result)
+        except DocumentError as error:
+            result = error
+        if item.file:
+            with item.file:  # deletes a downloaded copy
+                is_missing = item.error and item.error.code == ErrorCode.SOURCE_MISSING
+                if (is_missing or not item.error) and item.file.has_changed():
+                    result = None
+        return _Claimed(item, claim, result)
+
+    def _first_reading(self, item: _Item, claim: Claim, stored: StoredParse | None) -> Read | None:
+        whole = stored and self._parser.load(claim, item.parsed_as, stored)
+        if item.original:
+            return whole and self._parser.copy(whole, item.original)
+        return self._parser.first_reading(item.file, claim) if item.file and not whole else whole
 
 
-def _read_version(worker: Worker, file: SourceFile) -> Read | None:
-    """None if the source changed meanwhile.
-
-    It is looked at again after the claim, so whoever claims last has seen the latest content.
-    """
-    try:
-        file.look()
-        content_hash = file.content_hash()
-    except DocumentError as error:
-        deleted = error.code == ErrorCode.SOURCE_MISSING and worker.run.remove_missing
-        ended = write.remove(worker, [file.ref])[0] if deleted else refuse(worker, file.ref, error)
-        return None if error.code == ErrorCode.SOURCE_MISSING and file.has_changed() else ended
-    claim, outcome = _claim(worker, file.ref, content_hash, parse_fingerprint(file.ref, worker.run.settings))
-    result: Read | DocumentError
-    try:
-        result = outcome or _first_reading(worker, file, claim)
-    except DocumentError as error:
-        result = error
-    changed = file.has_changed()
-    if changed or outcome:
-        write.settle(worker, {claim.attempt: claim.ref.document_id})
-    if changed:
-        return None
-    return write.fail(worker, claim, result) if isinstance(result, DocumentError) else result
-
-
-def _first_reading(worker: Worker, file: SourceFile, claim: Claim) -> WholeDocument | UnreadDocument:
-    settings = worker.run.settings
-    if stored := _stored(worker, claim):
-        return stored
-    if settings.parse.pdf_parser == "upstage" and file.local().is_pdf:
-        return UnreadDocument(claim)
-    return read_here(worker, file, claim)
-
-
-def read_here(worker: Worker, file: SourceFile, claim: Claim) -> WholeDocument | UnreadDocument:
-    """With our own parser. The pages that it cannot read are left to the OCR stage."""
-    settings = worker.run.settings
-    has_others = settings.parse.ocr or settings.parse.pdf_parser == "upstage"
-    if has_others and (
-        stored := _stored(worker, claim, "upstage") or _stored(worker, claim, "upstage", "ocr")
-    ):
-        return stored
-    parsed_as = parse_fingerprint(claim.ref, settings, "upstage", "ocr")
-    try:
-        return with_assets(worker, file, claim, parsed_as, partial(file.local().parse_here, settings))
-    except DocumentError as error:
-        if error.code != ErrorCode.OCR_REQUIRED:
-            raise
-        return UnreadDocument(claim, error)
-
-
-def with_assets(
-    worker: Worker, file: SourceFile, claim: Claim, parsed_as: str, parse: Callable[[Path], ParsedDocument]
-) -> WholeDocument:
-    """Parse, and keep the pictures and CSV files that come of it."""
-    with tempfile.TemporaryDirectory(prefix="docbeam-") as folder:
-        document = parse(Path(folder))
-        # The folder is named after the content, so it must not get another version's pictures.
-        if document.assets and not file.has_changed():
-            kept_in = artifacts.asset_folder(claim.ref.document_id, claim.content_hash, parsed_as)
-            artifacts.write_assets(worker.workspace, kept_in, Path(folder))
-    return WholeDocument(claim, document, parsed_as)
-
-
-def _stored(worker: Worker, claim: Claim, *without: PageReader) -> WholeDocument | None:
-    if worker.run.force == "parse":
-        return None
-    parsed_as = parse_fingerprint(claim.ref, worker.run.settings, *without)
-    document = documents.same_parse(worker.catalog, claim.ref.document_id, claim.content_hash, parsed_as)
-    return WholeDocument(claim, document, parsed_as) if document else None
-
-
-def _copy(worker: Worker, ref: DocumentRef, generation: int) -> Read:
-    """Take the version that another generation serves. The source may be long gone."""
-    with worker.catalog.reading() as db:
-        job = jobs.load(db, generation, [ref.document_id])[ref.document_id]
-        stored = documents.load(db, generation, [ref.document_id]).get(ref.document_id)
-        document = documents.parsed(db, generation, ref.document_id, enriched=False)
-    if stored is None or document is None:
-        return write.remove(worker, [job.ref], job.as_of)[0]
-    ref = replace(job.ref, stamp=job.stamp if job.state == "done" else "", copy_from=generation)
-    settings, as_good_as = worker.run.settings, stored.parse_fingerprint
-    if not document.unread_pages and as_good_as == parse_fingerprint(ref, settings, "upstage", "ocr"):
-        as_good_as = parse_fingerprint(ref, settings, "upstage")  # OCR would have found nothing to do
-    claim, outcome = _claim(worker, ref, stored.content_hash, as_good_as, job.as_of)
-    if outcome:
-        write.settle(worker, {claim.attempt: ref.document_id})
-    return outcome or WholeDocument(claim, document, stored.parse_fingerprint)
-
-
-def refuse(worker: Worker, ref: DocumentRef, error: DocumentError) -> Outcome:
-    """Record a failure that came before there was any content to claim."""
-    write.leave_to_runner(worker, error)
-    claim, outcome = _claim(worker, ref, f"unread:{error.code}", parse_fingerprint(ref, worker.run.settings))
-    if outcome:
-        write.settle(worker, {claim.attempt: ref.document_id})
-    return outcome or write.fail(worker, claim, error)
-
-
-def _claim(
-    worker: Worker, ref: DocumentRef, content_hash: str, parsed_as: str, as_of: int | None = None
-) -> tuple[Claim, Outcome | None]:
-    run = worker.run
-    wanted = result_fingerprint(ref, parsed_as, run.settings, run.generation.model)
-    return jobs.claim(worker.catalog, run, ref, content_hash, wanted, as_of)
-
-
-def split_document(
-    worker: Worker, read: WholeDocument | UnreadDocument
-) -> list[DocumentSegment] | list[Outcome]:
-    if isinstance(read, UnreadDocument):
-        return [_give_up(worker, read)]
-    document = read.document
-    head = DocumentHead(replace(document, segments=[]), read.parse_fingerprint, **read.notes)
-    count = len(document.segments)
-    return [
-        DocumentSegment(read.claim, part, count, None if part.index else head) for part in document.segments
-    ]
-
-
-def _give_up(worker: Worker, unread: UnreadDocument) -> Outcome:
-    """With no text at all there is nothing to index. If a stage was skipped, a later try may find some."""
-    error = unread.error
-    if unread.skipped or not error:
-        why = " ".join(unread.skipped.values()) or "No stage has read it."
-        error = DocumentError(ErrorCode.MODEL_UNAVAILABLE, f"The PDF's pages could not be read. {why}")
-    # Closed first, since a retry under the same token would have to agree that its calls failed.
-    outcome = write.close_as_failed(worker, unread.claim, error)
-    write.leave_to_runner(worker, error)
-    return outcome
+def _is_deleted(item: _Item) -> bool:
+    return bool(
+        item.error and item.error.code == ErrorCode.SOURCE_MISSING and item.version.ref.remove_if_missing
+    )

@@ -4,7 +4,7 @@ The children are plain subprocesses: `multiprocessing` would import the user's m
 """
 
 import os
-import queue
+import pickle
 import signal
 import socket
 import subprocess
@@ -12,21 +12,24 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
 import psutil
 
 from docbeam.backends import interrupt
-from docbeam.schemas.errors import DocumentError, ErrorCode, is_disk_fault
+from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode
 from docbeam.schemas.settings import MEGABYTE, Limits
+from docbeam.transforms.failures import blaming_docbeam
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
-_idle: queue.LifoQueue["_Child"] = queue.LifoQueue()
+_IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
+_idle: list["_Child"] = []  # the one that was used last is at the end
+_idle_lock = threading.Lock()
+_expiry: threading.Thread | None = None
 
 
 def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
@@ -40,21 +43,42 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) ->
     if child.memory() > _BLOATED:
         child.kill()
     else:
-        _idle.put(child)
+        _keep(child)
     if isinstance(result, Exception):
         raise result
     return cast(T, result)
 
 
 def _take_child() -> "_Child":
-    with suppress(queue.Empty):
-        while (child := _idle.get_nowait()).process.poll() is not None:
+    with _idle_lock:
+        while _idle:
+            if (child := _idle.pop()).process.poll() is None:
+                return child
             child.kill()
-        return child
     return _Child()
 
 
+def _keep(child: "_Child") -> None:
+    global _expiry
+    with _idle_lock:
+        child.idle_since = time.monotonic()
+        _idle.append(child)
+        if _expiry is None:
+            _expiry = threading.Thread(target=_end_idle_children, name="docbeam-parsers", daemon=True)
+            _expiry.start()
+
+
+def _end_idle_children() -> None:
+    while True:
+        time.sleep(_IDLE_SECONDS / 4)
+        with _idle_lock:
+            while _idle and time.monotonic() - _idle[0].idle_since > _IDLE_SECONDS:
+                _idle.pop(0).kill()
+
+
 class _Child:
+    idle_since = 0.0
+
     def __init__(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -72,7 +96,7 @@ class _Child:
     def call(self, limits: Limits, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         deadline = time.monotonic() + limits.parse_seconds
         try:
-            self.connection.send((limits.parse_seconds, function, arguments))
+            self.connection.send((limits.parse_seconds, pickle.dumps((function, arguments))))
             while not self.connection.poll(_POLL_SECONDS):
                 interrupt.check()
                 if time.monotonic() > deadline:
@@ -118,29 +142,21 @@ def _exit_with_parent() -> None:
 def _serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     while True:
-        seconds, function, arguments = connection.recv()
+        seconds, call = connection.recv()
         signal.alarm(seconds + 5)  # ends an orphan that is stuck in C code, holding the GIL
         try:
-            result = function(*arguments)
-        except DocumentError as error:
+            with blaming_docbeam():
+                function, arguments = pickle.loads(call)  # which imports the function's module
+                result = function(*arguments)
+        except (DocbeamError, OSError) as error:
             result = error
         except MemoryError:
             result = DocumentError(
                 ErrorCode.LIMIT_EXCEEDED, "Parsing ran out of memory. Split the file, or allow more memory."
             )
-        except Exception as error:
-            result = error if is_disk_fault(error) else unreadable(error)
         signal.alarm(0)
         connection.send(result)
         del result
-
-
-def unreadable(error: Exception) -> DocumentError:
-    # Only the type is named: a library's message may quote the document or its path.
-    return DocumentError(
-        ErrorCode.PARSE_FAILED,
-        f"The file is damaged or cut off ({type(error).__name__}). Fetch it or save it again.",
-    )
 
 
 if __name__ == "__main__":

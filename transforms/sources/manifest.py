@@ -1,19 +1,22 @@
 """Manifests: JSON Lines or CSV files that list documents, with their ids and the user's metadata."""
 
 import csv
+import hashlib
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 import msgspec
+from msgspec.structs import replace
 
 from docbeam.backends.files import files_at, locate
 from docbeam.schemas.errors import UsageError
-from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.text import canonical
+from docbeam.schemas.jobs import ROW, DocumentRef
+from docbeam.schemas.text import canonical, canonical_values, sha256
 from docbeam.transforms.identity import document_id, given_id
 
 _SOURCE_KEYS = ("source", "uri", "path")
 _ID_KEYS = ("id", "document_id")
+_LONGEST_CELL = 100_000_000
 _DELIMITERS = ",;\t"
 _ONE_OBJECT = 'It must be one JSON object, such as {"source": "a.pdf"}.'
 _UNPACK_ARRAY = "It opens a JSON array. Put one object on each line instead, as `jq -c '.[]'` does."
@@ -45,16 +48,47 @@ def read_manifest(location: str, root: str | None) -> Iterator[DocumentRef]:
 
 
 def entry_ref(entry: Entry, base: str, root: str | None, manifest: str | None = None) -> DocumentRef:
-    """Keys other than the source, the id and the content type are the user's own metadata."""
+    """Make the reference to a file, or to a row's own text. The other keys are the user's metadata."""
     entry = dict(entry)
     source, given, content_type = (_take(entry, keys) for keys in (_SOURCE_KEYS, _ID_KEYS, ("content_type",)))
-    if not source or "\0" in source:
-        raise UsageError("It needs a `source`: a path or a gs:// URI.")
-    source = locate(source, base)
+    identity = given and given_id(given)
+    if source and "\0" not in source:
+        source = locate(source, base)
+        ref = DocumentRef(identity or document_id(source, root), source)
+    elif identity and not source and (text := _take_text(entry)) is not None:
+        ref = DocumentRef(identity, f"{ROW}{identity}", size=len(text), stamp=sha256(text), text=text)
+    else:
+        raise UsageError("It needs a `source` (a path or a gs:// URI), or else an `id` and a `text`.")
     nested = entry.pop("metadata") if isinstance(entry.get("metadata"), dict) else {}
-    identity = given_id(given) if given else document_id(source, root)
-    content_type = content_type and canonical(content_type)
-    return DocumentRef(identity, source, content_type, _clean(entry | nested), manifest, given_id=bool(given))
+    return replace(
+        ref,
+        content_type=content_type and canonical(content_type),
+        extra=canonical_values(entry | nested),
+        sets_extra=True,
+        manifest=manifest,
+        given_id=bool(given),
+    )
+
+
+def invalid_ref(kind: str, content: bytes, problem: str) -> DocumentRef:
+    """Make a stand-in for a row or a message that can never succeed, so that it is recorded as a failure."""
+    digest = hashlib.sha256(content).hexdigest()[:16]
+    source = f"{'pubsub' if kind == 'message' else 'invalid'}://{kind}/{digest}"
+    return DocumentRef(f"{kind}-{digest}", source, given_id=True, invalid=f"A {kind} was refused. {problem}")
+
+
+def row_ref(row: Any, root: str | None, collection: str) -> DocumentRef:
+    """Make the reference for a dict or a named tuple in a user's pipeline."""
+    try:
+        entry = msgspec.json.decode(
+            msgspec.json.encode(row._asdict() if hasattr(row, "_asdict") else row), type=Entry
+        )
+        return entry_ref(entry, "", root, f"{ROW}{collection}")
+    except (TypeError, ValueError, msgspec.MsgspecError):
+        problem = "It must be a dict whose values can be written as JSON."
+    except UsageError as error:
+        problem = str(error)
+    return invalid_ref("row", ascii(row).encode(), problem)
 
 
 class _BadLine(Exception):
@@ -72,12 +106,14 @@ def _take(entry: Entry, names: tuple[str, ...]) -> str | None:
     return None
 
 
-def _clean(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {canonical(key): _clean(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_clean(item) for item in value]
-    return canonical(value) if isinstance(value, str) else value
+def _take_text(entry: Entry) -> str | None:
+    key = next((key for key in entry if key.strip().lower() == "text"), None)
+    if key is None:
+        return None
+    text = entry.pop(key) or ""
+    if not isinstance(text, str):
+        raise UsageError("`text` must be text.")
+    return canonical(text)
 
 
 def _json_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
@@ -93,6 +129,10 @@ def _json_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
 
 def _csv_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
     skipped, delimiter, columns = _csv_header(file)
+    kept_empty = (
+        [] if _has_any(columns, _SOURCE_KEYS) else [each for each in columns if each.lower() == "text"]
+    )
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in rows:
@@ -103,17 +143,24 @@ def _csv_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
                 )
             if any(cells):
                 named = zip(columns, cells, strict=False)
-                yield skipped + rows.line_num, {column: cell for column, cell in named if column and cell}
+                entry = {column: cell for column, cell in named if column and (cell or column in kept_empty)}
+                yield skipped + rows.line_num, entry
     except csv.Error as error:
         raise _BadLine(skipped + rows.line_num, f"It is not valid CSV ({error}).") from None
 
 
 def _csv_header(file: TextIO) -> tuple[int, str, list[str]]:
-    """The header is the first line with a source column, which also shows what separates the cells."""
+    """Find the first line with the required columns, which also shows what separates the cells."""
     for number, line in enumerate(file, 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             row = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
             columns = [cell.strip() for cell in row]
-            if any(column.lower() in _SOURCE_KEYS for column in columns):
+            if _has_any(columns, _SOURCE_KEYS) or (
+                _has_any(columns, _ID_KEYS) and _has_any(columns, ("text",))
+            ):
                 return number, delimiter, columns
-    raise _BadLine(1, "It needs a header with a `source` column.")
+    raise _BadLine(1, "It needs a header with a `source` column, or with `id` and `text`.")
+
+
+def _has_any(columns: list[str], names: tuple[str, ...]) -> bool:
+    return any(column.lower() in names for column in columns)

@@ -1,40 +1,88 @@
-"""Decides which documents need work, from their stamps alone: no file is opened."""
+"""Decides which documents need work, from their sources' versions alone: no file is opened."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Literal
 
 from msgspec.structs import replace
+from sqlalchemy import Connection
 
+from docbeam.backends import artifacts
 from docbeam.backends.catalog import jobs, runs
+from docbeam.backends.catalog.database import writes
 from docbeam.backends.catalog.jobs import Job
-from docbeam.backends.files import files_at, is_remote
-from docbeam.schemas.errors import ErrorCode, Unavailable
-from docbeam.schemas.jobs import DocumentRef, Outcome, Run
-from docbeam.transforms.identity import document_id, parse_fingerprint, result_fingerprint
-from docbeam.transforms.worker import Worker, io_pool
+from docbeam.backends.workspace import Workspace
+from docbeam.schemas.errors import ErrorCode
+from docbeam.schemas.jobs import ROW, DocumentRef, Outcome, Run
+from docbeam.transforms.counters import METADATA_CHANGED, Counters
+from docbeam.transforms.identity import document_id
+from docbeam.transforms.sources import resolve
+from docbeam.transforms.sources.resolve import Resolved
+from docbeam.transforms.steps import Steps
 
 Verdict = Literal["new", "changed", "retry", "settings", "unchanged", "failed"]
 
 
-def plan(worker: Worker, refs: Sequence[DocumentRef]) -> list[DocumentRef]:
-    """Put the documents on the run's list, and give back those that need work."""
-    run, catalog = worker.run, worker.catalog
-    with worker.timed("plan"):
-        refs = with_stamps(refs)
-        known = jobs.load(catalog, run.generation.id, [ref.document_id for ref in refs])
-        entries = [_entry(run, ref, known.get(ref.document_id)) for ref in refs]
-        holders = runs.enlist(catalog, run.id, entries)
-        pending = {}
-        for ref, outcome in entries:
-            if holders[ref.document_id] != ref.source:
-                runs.record(catalog, run.id, _duplicate(ref))
-            elif outcome.status == "pending":
-                pending[ref.document_id] = ref
-    return list(pending.values())
+class Planner:
+    def __init__(self, run: Run, steps: Steps, workspace: Workspace, counters: Counters) -> None:
+        self._run, self._steps, self._workspace, self._counters = run, steps, workspace, counters
+
+    def plan(self, refs: Sequence[DocumentRef]) -> list[DocumentRef]:
+        """Put the documents on the run's list, apply their metadata, and return those that need work."""
+        with self._counters.timed("plan"):
+            resolved = self._resolve(refs)
+            accepted = writes(self._enlist)(self._workspace.catalog, resolved)
+            self._update_artifacts([each for each, _ in accepted])
+        pending = {outcome.document_id: each.ref for each, outcome in accepted if outcome.status == "pending"}
+        return list(pending.values())
+
+    def register(self, refs: Sequence[DocumentRef]) -> list[DocumentRef]:
+        """Resolve the references that did not come through `plan`, and apply their metadata."""
+        ready = [ref for ref in refs if ref.copy_from or (ref.resolved and not ref.extra)]
+        if len(ready) == len(refs):
+            return ready
+        resolved = self._resolve(
+            [ref for ref in refs if not ref.copy_from and (ref.extra or not ref.resolved)]
+        )
+        writes(resolve.save)(self._workspace.catalog, resolved)
+        self._update_artifacts(resolved)
+        return ready + [each.ref for each in resolved]
+
+    def _resolve(self, refs: Sequence[DocumentRef]) -> list[Resolved]:
+        return resolve.resolve(self._workspace.catalog, refs, self._run.settings.root, self._run.output)
+
+    def _enlist(self, db: Connection, resolved: Sequence[Resolved]) -> list[tuple[Resolved, Outcome]]:
+        """Return the references that hold their ids. Any other fails as a duplicate, and changes nothing."""
+        known = jobs.load(db, self._run.generation.id, [each.ref.document_id for each in resolved])
+        entries = [self._entry(each, known.get(each.ref.document_id)) for each in resolved]
+        holders = runs.enlist(db, self._run.id, [(each.ref, outcome) for each, outcome in entries])
+        accepted = [entry for entry in entries if holders[entry[1].document_id] == entry[1].source]
+        refused = [outcome for _, outcome in entries if holders[outcome.document_id] != outcome.source]
+        runs.record(db, self._run.id, [_duplicate(outcome) for outcome in refused])
+        resolve.save(db, [each for each, _ in accepted])
+        return accepted
+
+    def _entry(self, resolved: Resolved, job: Job | None) -> tuple[Resolved, Outcome]:
+        ref = resolved.ref
+        verdict = judge(self._run, self._steps, ref, job)
+        if job and verdict == "failed":
+            return resolved, job.failure(ref.source)
+        if job and verdict == "settings":
+            resolved = resolved._replace(ref=replace(ref, content_hash=job.content_hash))
+        # Two lines of a manifest with one id are told apart by their text. A queue's later row is an update.
+        is_line = ref.is_row and ref.manifest and not ref.manifest.startswith(ROW)
+        source = f"{ref.source}#{ref.stamp[:8]}" if is_line else ref.source
+        return resolved, Outcome(
+            ref.document_id, source, "unchanged" if verdict == "unchanged" else "pending"
+        )
+
+    def _update_artifacts(self, resolved: Sequence[Resolved]) -> None:
+        for each in resolved:
+            if each.changes_metadata:
+                self._counters.add({METADATA_CHANGED: 1})
+                artifacts.set_extra(self._workspace, each.ref.document_id, each.extra or {})
 
 
-def judge(run: Run, ref: DocumentRef, job: Job | None) -> Verdict:
+def judge(run: Run, steps: Steps, ref: DocumentRef, job: Job | None) -> Verdict:
     if job is None or job.state == "removed":
         return "new"
     if not ref.stamp or (job.stamp, job.ref.source, job.ref.manifest) != (
@@ -43,36 +91,15 @@ def judge(run: Run, ref: DocumentRef, job: Job | None) -> Verdict:
         ref.manifest,
     ):
         return "changed"
-    wanted = result_fingerprint(ref, parse_fingerprint(ref, run.settings), run.settings, run.generation.model)
+    wanted = steps.result_fingerprint(steps.parse_fingerprint(ref), run.generation.model)
     if job.state != "done":
-        return "failed" if job.would_fail_again(run, wanted) else "retry"
+        return "failed" if job.would_fail_again(run, ref, wanted) else "retry"
     return "unchanged" if job.served_fingerprint == wanted and not run.force else "settings"
 
 
-def with_stamps(refs: Sequence[DocumentRef]) -> list[DocumentRef]:
-    """A listing brings stamps along; a manifest does not."""
-    remote = any(not ref.stamp and is_remote(ref.source) for ref in refs)
-    return list((io_pool().map if remote else map)(_with_stamp, refs))
-
-
-def _with_stamp(ref: DocumentRef) -> DocumentRef:
-    if not ref.stamp:
-        with suppress(OSError, Unavailable):  # the read stage meets the same fault, and records it
-            if info := files_at(ref.source).stat(ref.source):
-                return replace(ref, size=info.size, stamp=info.stamp if info.settled else "")
-    return ref
-
-
-def _entry(run: Run, ref: DocumentRef, job: Job | None) -> tuple[DocumentRef, Outcome]:
-    verdict = judge(run, ref, job)
-    if job and verdict == "failed":
-        return ref, job.failure(ref.source)
-    if job and verdict == "settings":
-        ref = replace(ref, content_hash=job.content_hash)
-    return ref, Outcome(ref.document_id, ref.source, "unchanged" if verdict == "unchanged" else "pending")
-
-
-def _duplicate(ref: DocumentRef) -> Outcome:
-    message = f"Another source of this run has the id {ref.document_id}. Rename one, or give each its own id."
-    own_key = f"{ref.document_id}#{document_id(ref.source, None)}"
-    return Outcome(own_key, ref.source, "failed", ErrorCode.DUPLICATE_ID, message)
+def _duplicate(refused: Outcome) -> Outcome:
+    message = (
+        f"Another source of this run has the id {refused.document_id}. Rename one, or give each its own id."
+    )
+    own_key = f"{refused.document_id}#{document_id(refused.source, None)}"
+    return Outcome(own_key, refused.source, "failed", ErrorCode.DUPLICATE_ID, message)

@@ -1,6 +1,7 @@
 """A source file while it is being read, wherever it lies."""
 
 import hashlib
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,8 +12,7 @@ from docbeam.backends.files import FileInfo, files_at
 from docbeam.schemas.errors import DocumentError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.settings import Limits
-from docbeam.schemas.text import file_name
-from docbeam.transforms.parse import LocalFile
+from docbeam.schemas.text import sha256
 from docbeam.transforms.parse.errors import check_size, missing
 
 
@@ -28,19 +28,22 @@ class SourceFile(ExitStack):
         self._path: Path | None = None
 
     def look(self) -> None:
+        if self.ref.invalid:
+            raise DocumentError(ErrorCode.INVALID_MESSAGE, self.ref.invalid)
+        if self.ref.is_row:
+            return
         with _source_faults():
             self._info = self._files.stat(self.ref.source)
             if self._info is None:
                 raise IsADirectoryError if self._files.is_folder(self.ref.source) else FileNotFoundError
         same = self._info.stamp == self.ref.stamp
         self.ref = replace(
-            self.ref,
-            size=self._info.size,
-            stamp=self._info.stamp if self._info.settled else "",
-            content_hash=self.ref.content_hash if same else "",
+            with_info(self.ref, self._info), content_hash=self.ref.content_hash if same else ""
         )
 
     def has_changed(self) -> bool:
+        if self.ref.is_row or self.ref.invalid:
+            return False
         try:
             now = self._files.stat(self.ref.source)
         except (OSError, Unavailable):
@@ -50,6 +53,8 @@ class SourceFile(ExitStack):
     def content_hash(self) -> str:
         if self.ref.content_hash:
             return self.ref.content_hash
+        if self.ref.text is not None:
+            return sha256(self.ref.text)
         path = self.path()
         with _source_faults(), path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -57,16 +62,26 @@ class SourceFile(ExitStack):
     def path(self) -> Path:
         if self._path is None:
             check_size(self.ref.size, self._limits)
-            with _source_faults():
-                self._path = self.enter_context(self._files.local_copy(self.ref.source))
+            if self.ref.text is not None:
+                file = self.enter_context(tempfile.NamedTemporaryFile(prefix="docbeam-"))  # noqa: SIM115
+                self._path = Path(file.name)
+                self._path.write_bytes(self.ref.text.encode())
+            else:
+                with _source_faults():
+                    self._path = self.enter_context(self._files.local_copy(self.ref.source))
         return self._path
 
-    def local(self) -> LocalFile:
-        path, name = self.path(), file_name(self.ref.source)
+    def readable_path(self) -> Path:
+        path = self.path()
         with _source_faults():
             path.open("rb").close()
-        content_type = self.ref.content_type or (self._info.content_type if self._info else None)
-        return LocalFile(path, name, content_type)
+        return path
+
+
+def with_info(ref: DocumentRef, info: FileInfo) -> DocumentRef:
+    return replace(
+        ref, size=info.size, stamp=info.stamp if info.settled else "", object_type=info.content_type
+    )
 
 
 @contextmanager

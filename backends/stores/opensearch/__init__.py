@@ -136,6 +136,28 @@ class OpenSearchStore:
             self._client.indices.delete(index=generation.name)  # and with it its aliases
 
     @retried
+    def purge(self, generation: Generation) -> None:
+        indices, name = self._client.indices, generation.name
+        with suppress(GenerationMissing), translate_errors(generation):
+            # By default a segment keeps up to a tenth of deleted documents.
+            indices.put_settings(index=name, body={"index.merge.policy.expunge_deletes_allowed": 0})
+            indices.flush(index=name)
+            indices.forcemerge(index=name, only_expunge_deletes=True)
+            indices.refresh(index=name)
+
+    @retried
+    def checkpoint(self, generation: Generation) -> str | None:
+        with suppress(GenerationMissing):
+            return self._mapping(generation).get("_meta", {}).get("docbeam_checkpoint") or None
+        return None
+
+    @retried
+    def set_checkpoint(self, generation: Generation, checkpoint_id: str) -> None:
+        marks = self._mapping(generation).get("_meta", {}) | {"docbeam_checkpoint": checkpoint_id}
+        with translate_errors(generation):
+            self._client.indices.put_mapping(index=generation.name, body={"_meta": marks})
+
+    @retried
     def alias_target(self, alias: str) -> str | None:
         return min(self._indexes_with_alias(alias), default=None)
 
@@ -179,11 +201,14 @@ class OpenSearchStore:
     @retried
     def _knn(self, generation: Generation) -> bool:
         if generation.name not in self._has_knn:
-            with translate_errors(generation):
-                mapping = self._client.indices.get_mapping(index=generation.name)[generation.name]["mappings"]
+            mapping = self._mapping(generation)
             require_format(NAME, generation, mapping.get("_meta", {}).get("docbeam_format"))
             self._has_knn[generation.name] = mapping["properties"]["embedding"]["type"] == "knn_vector"
         return self._has_knn[generation.name]
+
+    def _mapping(self, generation: Generation) -> Json:
+        with translate_errors(generation):
+            return dict(self._client.indices.get_mapping(index=generation.name)[generation.name]["mappings"])
 
     def _send(self, generation: Generation, items: Iterable[bytes]) -> None:
         """Send bulk items. The server works on some requests while the next is being made."""

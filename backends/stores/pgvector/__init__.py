@@ -1,12 +1,13 @@
 """PostgreSQL with pgvector as a search store: a table a generation, and a view for the alias."""
 
+import weakref
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import cast
 
 import psycopg
 
-from docbeam.backends.catalog.database import postgresql_engine
+from docbeam.backends.catalog import engines
 from docbeam.backends.postgres import explain
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
@@ -36,18 +37,23 @@ JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = rule.oid AND refc
 JOIN pg_class AS viewed ON viewed.oid = refobjid AND viewed.oid <> rule.ev_class
 WHERE rule.ev_class = to_regclass(quote_ident(%s))
 """
+_CHECKPOINTS = "CREATE TABLE IF NOT EXISTS docbeam_checkpoints (name text PRIMARY KEY, id text NOT NULL)"
+_SET_CHECKPOINT = (
+    "INSERT INTO docbeam_checkpoints VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET id = excluded.id"
+)
 _COMMENT = """
 SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_class WHERE oid = to_regclass(quote_ident(%s))
 """
 
 
 def open_store(settings: Settings, output: str) -> SearchStore:
-    return PgvectorStore(settings.cores + 2)
+    return PgvectorStore()
 
 
 class PgvectorStore:
-    def __init__(self, connections: int) -> None:
-        self._pool = postgresql_engine(None, None, connections)
+    def __init__(self) -> None:
+        self._pool = engines.postgresql_engine()
+        self._release = weakref.finalize(self, engines.release, self._pool)
         self._keywords = ranking.KeywordRanker()
 
     @retried
@@ -60,11 +66,13 @@ class PgvectorStore:
     def create(self, generation: Generation) -> None:
         with self._transaction() as db:
             requirements.lock_definitions(db)
+            db.execute(_CHECKPOINTS)
             if found := db.execute(_COMMENT, [generation.name]).fetchone():
                 version = found[0].removeprefix(layout.FORMAT_MARK)
                 require_format(_NAME, generation, version.isdecimal() and int(version))
             else:
                 layout.create_table(db, generation)
+                db.execute("DELETE FROM docbeam_checkpoints WHERE name = %s", [generation.name])
 
     @retried
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
@@ -118,6 +126,23 @@ class PgvectorStore:
             db.execute(statement("DROP TABLE IF EXISTS {table}", generation))
 
     @retried
+    def purge(self, generation: Generation) -> None:
+        with suppress(GenerationMissing), self._connection(generation) as db:
+            db.execute(statement("VACUUM (INDEX_CLEANUP ON) {table}", generation))
+
+    @retried
+    def checkpoint(self, generation: Generation) -> str | None:
+        query = "SELECT id FROM docbeam_checkpoints WHERE name = %s AND to_regclass(quote_ident(name)) > 0"
+        with suppress(GenerationMissing), self._connection(generation) as db:
+            return next((str(row[0]) for row in db.execute(query, [generation.name])), None)
+        return None
+
+    @retried
+    def set_checkpoint(self, generation: Generation, checkpoint_id: str) -> None:
+        with self._connection(generation) as db:
+            db.execute(_SET_CHECKPOINT, [generation.name, checkpoint_id])
+
+    @retried
     def alias_target(self, alias: str) -> str | None:
         with self._transaction() as db:
             return _table_of_view(db, alias)
@@ -131,19 +156,24 @@ class PgvectorStore:
             db.execute(statement(_VIEW, generation))
 
     def close(self) -> None:
-        self._pool.dispose()
+        self._release()
 
     @contextmanager
     def _transaction(self, generation: Generation | None = None) -> Iterator[Connection]:
+        with self._connection(generation) as db, db.transaction():
+            yield db
+
+    @contextmanager
+    def _connection(self, generation: Generation | None) -> Iterator[Connection]:
         try:
             with closing(self._pool.raw_connection()) as pooled:
                 db = cast(Connection, pooled.driver_connection)
                 try:
-                    with db.transaction():
-                        yield db
+                    yield db
                 finally:
                     if db.broken:
                         pooled.invalidate()
+                        self._pool.dispose()  # the others were cut off too
         except psycopg.Error as error:
             if generation and isinstance(error, psycopg.errors.UndefinedTable):
                 raise GenerationMissing(_NAME, generation) from None

@@ -99,6 +99,20 @@ class QdrantStore:
         with suppress(GenerationMissing):
             self._on(generation, QdrantClient.delete_collection)  # and with it its aliases
 
+    def purge(self, generation: Generation) -> None:
+        """A server's optimizer drops deleted points by itself, in its own time."""
+        if isinstance(self._place, Folder):
+            self._place.vacuum()
+
+    def checkpoint(self, generation: Generation) -> str | None:
+        with suppress(GenerationMissing):
+            marks = self._on(generation, QdrantClient.get_collection).config.metadata or {}
+            return marks.get("docbeam_checkpoint") or None
+        return None
+
+    def set_checkpoint(self, generation: Generation, checkpoint_id: str) -> None:
+        self._on(generation, QdrantClient.update_collection, metadata={"docbeam_checkpoint": checkpoint_id})
+
     def alias_target(self, alias: str) -> str | None:
         aliases = self._call(QdrantClient.get_aliases).aliases
         return next((each.collection_name for each in aliases if each.alias_name == alias), None)

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -63,7 +63,7 @@ class Folder:
     """Local mode allows one client for a folder and one thread for a client, so stores share one."""
 
     def __init__(self, path: Path, wait_seconds: float) -> None:
-        self._wait_seconds = wait_seconds
+        self._path, self._wait_seconds = path, wait_seconds
         with _registering:
             self._shared = _folders.setdefault(path.resolve(), _SharedFolder(path))
 
@@ -78,6 +78,13 @@ class Folder:
                 raise DocbeamError(
                     f"The Qdrant folder failed: {error}. Check that it is writable and its disk has room."
                 ) from None
+
+    def vacuum(self) -> None:
+        """Rewrite the SQLite files that hold the points, whose free pages keep deleted ones."""
+        with self.use():
+            for file in self._path.glob("collection/*/storage.sqlite"):
+                with closing(sqlite3.connect(file)) as database:
+                    database.execute("VACUUM")
 
     def close(self) -> None:
         with self._shared.thread_lock:

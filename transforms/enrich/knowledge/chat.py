@@ -8,10 +8,11 @@ from msgspec import Meta, Struct
 
 from docbeam.schemas.graph import EntityType
 from docbeam.schemas.text import canonical
-from docbeam.transforms.enrich import KNOWLEDGE_VERSION, calls, chatting
+from docbeam.transforms.calls import Call
+from docbeam.transforms.enrich import KNOWLEDGE_VERSION, chatting
+from docbeam.transforms.enrich.context import EnrichContext
 from docbeam.transforms.enrich.knowledge.findings import Findings, Name, Statement
 from docbeam.transforms.enrich.wording import occurrences
-from docbeam.transforms.worker import Worker
 
 _INSTRUCTIONS = (
     "List the entities in `text`, and the facts that it states about them as triples. `before` and `after` "
@@ -41,10 +42,10 @@ class Extraction(Struct):
     triples: Annotated[list[_Triple], Meta(max_length=500)]
 
 
-def call(worker: Worker, before: str, text: str, after: str) -> calls.Call[Findings]:
+def call(context: EnrichContext, before: str, text: str, after: str) -> Call[Findings]:
     data = {"before": before, "text": text, "after": after}
-    ask = partial(chatting.ask_now, worker, _INSTRUCTIONS, data, Extraction)
-    return calls.Call(chatting.key_of(worker, KNOWLEDGE_VERSION, data), lambda: grounded(ask(), text))
+    ask = partial(chatting.ask_now, context, _INSTRUCTIONS, data, Extraction)
+    return Call(chatting.key_of(context, KNOWLEDGE_VERSION, data), lambda: grounded(ask(), text))
 
 
 def grounded(reply: Extraction, text: str) -> Findings:

@@ -63,7 +63,7 @@ class Format(Struct, frozen=True, kw_only=True):
         )
 
 
-def load_readers(formats: set[Format]) -> None:
+def load_readers(formats: list[Format]) -> None:
     """Get a child process ready for these formats while it has nothing else to do."""
     for each in formats:
         each.load_reader()

@@ -9,8 +9,8 @@ from docbeam.backends.models.upstage import Element, read_layout
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Settings
-from docbeam.transforms.parse import LocalFile
 from docbeam.transforms.parse.errors import check_size
+from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.pdf.file import count_pages
 from docbeam.transforms.parse.sandbox import run_isolated

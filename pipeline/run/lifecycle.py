@@ -1,4 +1,4 @@
-"""The start and the end of a run: its generation, its books in the catalog, and what it owes."""
+"""The start and the end of a run: its generation, its record in the catalog, and its last clean-ups."""
 
 import logging
 import time
@@ -7,16 +7,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from docbeam.backends.catalog import cleanups, documents, generations, runs
+from msgspec.structs import replace
+
+from docbeam.backends.catalog import cleanups, generations, runs
 from docbeam.backends.files import is_remote
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.run_config import RUN_CONFIG, RUN_CONFIG_FORMAT
 from docbeam.backends.workspace import STAGING, Workspace, require_same_model
+from docbeam.pipeline.run.store_checks import require_in_step
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation
-from docbeam.schemas.jobs import Run
-from docbeam.transforms.commit import write
-from docbeam.transforms.worker import Worker
+from docbeam.schemas.jobs import Mode, Run
+from docbeam.schemas.settings import Stage
+from docbeam.transforms.plugins import chosen_plugins
+from docbeam.transforms.runtime import Runtime
 
 _STAGED_SECONDS = 3600
 
@@ -24,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def target_generation(workspace: Workspace, *, rebuild: bool) -> Generation:
-    """The generation that an ingest writes to, once every store has been found fit for it."""
+    """Return the generation that an ingest writes to, once every store has been found fit for it."""
     settings = workspace.settings
     if is_remote(workspace.output) and "local" in settings.stores:
         raise UsageError("A gs:// output needs a server store: --store pgvector, opensearch or qdrant.")
@@ -48,25 +52,44 @@ def target_generation(workspace: Workspace, *, rebuild: bool) -> Generation:
     require_same_model(generation, model)  # another first run may have got in between
     if not generation.has_stores_of(settings):
         raise generations.GenerationClosed
-    _require_no_loss(workspace, generation)
+    require_in_step(workspace, generation)
     for store in stores.values():
         store.create(generation)
     return generation
 
 
-def new_run(workspace: Workspace, generation: Generation, **flags: Any) -> Run:
-    run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
-    return Run(run_id, workspace.output, flags.pop("settings", workspace.settings), generation, **flags)
+def new_run(
+    workspace: Workspace, generation: Generation, mode: Mode = "plain", force: Stage | None = None
+) -> Run:
+    """Make a run that indexes documents. This command must name or drop each remembered plug-in."""
+    remembered = generation.settings.plugins | workspace.settings.plugins
+    plugins = chosen_plugins(workspace.choices, remembered)
+    settings = replace(workspace.settings, plugins=workspace.choices.plugin_names(remembered))
+    return Run(_new_id(), workspace.output, settings, generation, mode, force, plugins)
+
+
+def run_on(workspace: Workspace, generation: Generation) -> Run:
+    """Make a run with the generation's own spec. It has no plug-ins, which a removal does not need."""
+    mode: Mode = "catch_up" if generation.state == "retired" else "plain"
+    return Run(
+        _new_id(), workspace.output, workspace.settings.with_spec(generation.settings), generation, mode
+    )
 
 
 @contextmanager
-def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[Worker]:
-    """However the block ends, the run's leases are given up, unless it was left to a cluster."""
-    worker = Worker(run, workspace)
-    runs.start(workspace.catalog, run.id, {"run": run, "scope": scope})
+def running(
+    workspace: Workspace, run: Run, scope: dict[str, Any], *, exclusive: bool = False
+) -> Iterator[Runtime]:
+    """Put the run on record. However the block ends, its leases are given up, unless a cluster has it."""
+    runtime = Runtime(run, workspace)
+    runs.start(
+        workspace.catalog,
+        run.id,
+        {"run": replace(run, plugins={}), "rewrite": run.rewrite, "scope": scope, "exclusive": exclusive},
+    )
     try:
-        write.recover(worker)
-        yield worker
+        runtime.committer.recover()
+        yield runtime
     except BaseException:
         workspace.catalog.outage_seconds = 0
         with suppress(DocbeamError):  # the catalog may be what failed; a dead process's leases lapse anyway
@@ -74,19 +97,25 @@ def running(workspace: Workspace, run: Run, scope: dict[str, Any]) -> Iterator[W
                 cleanups.release(workspace.catalog, run.id, run.generation.id)
                 runs.end(workspace.catalog, run.id, "stopped")
         raise
-    if not runs.is_detached(workspace.catalog, run.id):
-        runs.end(workspace.catalog, run.id, "finished")
+    else:
+        if not runs.is_detached(workspace.catalog, run.id):
+            runs.end(workspace.catalog, run.id, "finished")
+    finally:
+        runtime.leases.stop()
+        with suppress(DocbeamError):
+            workspace.catalog.empty_log()
 
 
-def wind_down(worker: Worker) -> None:
-    """With the graph at rest: settle what is left, and bring the embedded index up to the catalog."""
-    generation = worker.run.generation
-    cleanups.release(worker.catalog, worker.run.id, generation.id)
-    write.recover(worker)
+def wind_down(runtime: Runtime) -> None:
+    """With the graph at rest: run the clean-ups that are left, and bring the stores up to the catalog."""
+    generation, workspace = runtime.run.generation, runtime.workspace
+    cleanups.release(workspace.catalog, runtime.run.id, generation.id)
+    runtime.committer.recover()
+    runtime.committer.note_checkpoint()
     if "local" in generation.settings.stores:
-        with worker.timed("index"):
-            worker.workspace.local.catch_up(generation, compact=True)
-    worker.save_counts()
+        with runtime.counters.timed("index"):
+            workspace.local.catch_up(generation, compact=True)
+    runtime.counters.save()
 
 
 def write_run_config(workspace: Workspace, run: Run, scope: dict[str, Any]) -> None:
@@ -107,20 +136,5 @@ def write_run_config(workspace: Workspace, run: Run, scope: dict[str, Any]) -> N
                 workspace.files.delete(left.location)
 
 
-def _require_no_loss(workspace: Workspace, generation: Generation) -> None:
-    """A store that was emptied behind the catalog's back would stay so, as all looks unchanged."""
-    catalog, stores = workspace.catalog, workspace.server_stores(generation.settings)
-    if not stores:
-        return
-    revision = generations.revision(catalog, generation.id)
-    wanted = documents.totals(catalog, generation.id)["units"]
-    for name, store in stores.items():
-        held = store.count(generation) if wanted else 0
-        if held < wanted and revision == generations.revision(catalog, generation.id):
-            mend = (
-                "Run" if generation.state == "serving" else f"Run `docbeam index drop {generation.id}`, then"
-            )
-            raise DocbeamError(
-                f"The {name} store holds {held:,} of the {wanted:,} units of {generation.name}. "
-                f"Check that it is the right server. {mend} `docbeam ingest --rebuild` to fill it again."
-            )
+def _new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"

@@ -8,15 +8,18 @@ from docbeam.backends import doi
 from docbeam.schemas.document import Metadata
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.jobs import ChunkSet
-from docbeam.transforms.enrich import calls, notes
+from docbeam.transforms.calls import Call
+from docbeam.transforms.counters import USAGE
+from docbeam.transforms.enrich import notes
+from docbeam.transforms.enrich.context import EnrichContext
 from docbeam.transforms.parse.wording import HANGUL
-from docbeam.transforms.worker import USAGE, Worker, service_pool
+from docbeam.transforms.pools import service_pool
 
 _AT_ONCE = 3  # to different hosts, since each takes one request at a time
 
 
-def look_up_doi(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
-    settings, pool = worker.run.settings.doi, service_pool("doi", _AT_ONCE)
+def look_up_doi(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
+    settings, pool = context.settings.doi, service_pool("doi", _AT_ONCE)
     works = {}
     for origin, fetch, url in (
         ("crossref", doi.from_crossref, settings.crossref_url),
@@ -25,15 +28,15 @@ def look_up_doi(worker: Worker, chunk_set: ChunkSet) -> ChunkSet:
         metadata = chunk_set.document.metadata
         if not metadata.doi or _is_complete(metadata):
             break
-        counted = partial(worker.count, {f"{USAGE}doi_calls": 1})
-        call = calls.Call(
+        counted = partial(context.counters.add, {f"{USAGE}doi_calls": 1})
+        call = Call(
             fingerprint(origin, url, metadata.doi.lower()), partial(fetch, metadata.doi, settings, counted)
         )
-        chunk_set, [work] = calls.gather(worker, chunk_set, "doi", [call], doi.Work, pool)
+        chunk_set, [work] = context.calls.gather(chunk_set, "doi", [call], doi.Work, pool)
         if work:
             works[origin] = work
             chunk_set = notes.amend(chunk_set, metadata=_filled(metadata, work, origin))
-    return notes.leave(worker, chunk_set, "doi", doi=works)
+    return notes.leave(context.settings, chunk_set, "doi", doi=works)
 
 
 def _is_complete(metadata: Metadata) -> bool:

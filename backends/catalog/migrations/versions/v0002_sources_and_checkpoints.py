@@ -1,0 +1,139 @@
+"""Sources and metadata apart from generations, checkpoints, warnings and plug-ins.
+
+It only adds, so that a job which the previous release left running can finish.
+"""
+
+import uuid
+from collections.abc import Iterator
+from itertools import groupby, product
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+from docbeam.backends.catalog.database import in_pages
+from docbeam.backends.files.paths import path_key, real_path
+from docbeam.schemas.index import fingerprint
+from docbeam.schemas.text import file_name
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    db = op.get_bind()
+    _add_columns()
+    sources = _create_tables()
+    tables = sa.MetaData()
+    jobs, metadata = (sa.Table(name, tables, autoload_with=db) for name in ("jobs", "document_metadata"))
+    _start_revisions(db, jobs)
+    for page in in_pages(_source_rows(db, jobs)):
+        db.execute(sources.insert(), page)
+    # A failed attempt could leave the served version with outdated metadata.
+    newest = sa.select(sa.cast(sources.c.extra, _searchable(sa.Text()))).where(
+        sources.c.document_id == metadata.c.document_id
+    )
+    wanted = newest.scalar_subquery()
+    db.execute(metadata.update().where(metadata.c.extra != wanted).values(extra=wanted))
+    # Bugs of ours and a bucket's wrong Content-Type failed documents for good. Each gets another try.
+    blamed = jobs.c.error_code.in_(["PARSE_FAILED", "UNSUPPORTED_FORMAT"])
+    db.execute(jobs.update().where(jobs.c.state == "failed", blamed).values(fingerprint=""))
+
+
+def _searchable(on_sqlite: Any) -> Any:
+    return on_sqlite.with_variant(postgresql.JSONB(), "postgresql")
+
+
+def _add_columns() -> None:
+    op.add_column("jobs", sa.Column("has_artifacts", sa.Boolean(), nullable=False, server_default=sa.true()))
+    op.create_index("jobs_by_manifest", "jobs", ["manifest"], postgresql_using="hash")
+    op.add_column("documents", sa.Column("warnings", sa.JSON()))
+    op.add_column("documents", sa.Column("rewrite", sa.Text()))
+    op.create_index("ix_replies_document_id", "replies", ["document_id"])
+    op.add_column("replies", sa.Column("rewrite", sa.Text()))
+    op.add_column(
+        "document_metadata", sa.Column("derived", _searchable(sa.JSON()), nullable=False, server_default="{}")
+    )
+
+
+def _create_tables() -> sa.Table:
+    def generation(**options: Any) -> sa.Column[int]:
+        return sa.Column(
+            "generation", sa.Integer(), sa.ForeignKey("generations.id", ondelete="CASCADE"), **options
+        )
+
+    op.create_table(
+        "revision_counts",
+        generation(primary_key=True),
+        sa.Column("slot", sa.Integer(), primary_key=True),
+        sa.Column("changes", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "checkpoints",
+        sa.Column("id", sa.Text(), primary_key=True),
+        generation(nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Index("checkpoints_by_revision", "generation", "revision"),
+    )
+    return op.create_table(
+        "document_sources",
+        sa.Column("document_id", sa.Text(), primary_key=True),
+        sa.Column("ref", sa.JSON(), nullable=False),
+        sa.Column("path_key", sa.LargeBinary(), nullable=False, index=True),
+        sa.Column("real_key", sa.LargeBinary(), nullable=False, index=True),
+        sa.Column("extra", sa.JSON(), nullable=False),
+        sa.Column("encoding", sa.Text()),
+        sa.Column("removed", sa.Boolean(), nullable=False),
+        sa.Column("first_seen", sa.Double(), nullable=False),
+    )
+
+
+def _start_revisions(db: sa.Connection, jobs: sa.Table) -> None:
+    latest = sa.select(jobs.c.generation, sa.func.max(jobs.c.revision)).where(jobs.c.revision.is_not(None))
+    for generation, number in db.execute(latest.group_by(jobs.c.generation)).all():
+        values = {"generation": generation, "revision": number, "id": uuid.uuid4().hex}
+        db.execute(sa.text("INSERT INTO revision_counts VALUES (:generation, 0, :revision)"), values)
+        db.execute(sa.text("INSERT INTO checkpoints VALUES (:id, :generation, :revision)"), values)
+
+
+def _source_rows(db: sa.Connection, jobs: sa.Table) -> Iterator[dict[str, Any]]:
+    """Give each document's source and metadata, as the last attempt in any generation saw them."""
+    documents = sa.table("documents", *map(sa.column, ("generation", "document_id", "parse_fingerprint")))
+    served = (documents.c.generation == jobs.c.generation) & (documents.c.document_id == jobs.c.document_id)
+    # Only SQLite knows the order in which rows came. Elsewhere, the oldest token stands in for it.
+    age = sa.literal_column("jobs.rowid") if db.dialect.name == "sqlite" else jobs.c.token
+    columns = (*jobs.c["document_id", "ref", "state", "updated_at"], documents.c.parse_fingerprint)
+    query = sa.select(*columns, age.label("age")).outerjoin(documents, served).order_by(jobs.c.document_id)
+    encodings, folders = _encodings_used(db), dict[str, str]()
+    found = db.execute(query.execution_options(yield_per=1000))
+    for document_id, group in groupby(found, lambda row: row.document_id):
+        rows = sorted(group, key=lambda row: row.updated_at)
+        ref = dict(rows[-1].ref)
+        yield {
+            "document_id": document_id,
+            "extra": ref.pop("extra", {}),
+            "ref": ref,
+            "path_key": path_key(ref["source"]),
+            "real_key": path_key(real_path(ref["source"], folders)),
+            "encoding": _encoding(ref, {row.parse_fingerprint for row in rows}, encodings),
+            "removed": rows[-1].state == "removed",
+            "first_seen": min(row.age for row in rows),
+        }
+
+
+def _encodings_used(db: sa.Connection) -> set[str]:
+    configs = db.scalars(sa.select(sa.table("runs", sa.column("config", sa.JSON()))))
+    named = {config["run"]["settings"]["parse"]["encoding"] for config in configs if "run" in config}
+    return (named | {"cp949", "euc-kr", "utf-16"}) - {"utf-8"}  # the oldest runs are forgotten
+
+
+def _encoding(ref: dict[str, Any], parsed_as: set[str], encodings: set[str]) -> str | None:
+    """Find the encoding that a text was read with, which only its fingerprint recorded."""
+    name = file_name(ref["source"])
+    if name.lower().endswith((".txt", ".md", ".markdown")):
+        for encoding, pictures in product(encodings, (True, False)):
+            used = {"pictures": pictures, "encoding": encoding}
+            if fingerprint(2, used, name, ref.get("content_type")) in parsed_as:
+                return encoding
+    return None
