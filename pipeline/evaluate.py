@@ -3,11 +3,13 @@
 import logging
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from docbeam.backends.catalog import jobs
+from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.files import FileInfo
 from docbeam.backends.profile import Choices, flatten
 from docbeam.backends.workspace import NoIndex, Workspace
@@ -66,11 +68,9 @@ def _open_apart(workspace: Workspace, labelled: LabelledSet) -> Workspace:
 
 def _holds_others(workspace: Workspace, folder: str) -> bool:
     with suppress(NoIndex):
-        serving, after = workspace.has_catalog() and workspace.serving().id, ""
-        while serving and (page := jobs.page(workspace.catalog, serving, after)):
-            if any(not job.ref.source.startswith(f"{folder}/") for job in page):
-                return True
-            after = page[-1].document_id
+        if workspace.has_catalog():
+            every = read_pages(partial(jobs.page, workspace.catalog, workspace.serving().id))
+            return any(not job.ref.source.startswith(f"{folder}/") for job in every)
     return False
 
 

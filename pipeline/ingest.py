@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import convert
 from msgspec.structs import asdict, replace
 
-from docbeam.backends.catalog import generations, runs
+from docbeam.backends.catalog import generations, runs, sources
 from docbeam.backends.catalog.database import in_batches
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks, promotion
@@ -122,6 +122,8 @@ def finish(workspace: Workspace, run_id: str | None = None, *, abandon: bool = F
             f"The job of run {run.id} has not ended. "
             "If it failed, was cancelled or was a stream, add --abandon."
         )
+    if "rewrite" not in record.config:  # 0.1.0 began it
+        sources.record_from_jobs(workspace.catalog, run.generation.id, run.id)
     if done and run.generation.state == "building":
         chosen_plugins(workspace.choices, run.settings.plugins)  # the promotion will need them
     report = conclude(

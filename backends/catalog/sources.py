@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, bindparam, select, update
 
-from docbeam.backends.catalog.database import columns_of, in_pages, reads, upsert
-from docbeam.backends.files.paths import path_key
+from docbeam.backends.catalog.database import columns_of, in_pages, reads, upsert, writes
+from docbeam.backends.files.paths import path_key, real_path
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.sql import document_metadata, document_sources, generations
+from docbeam.schemas.sql import document_metadata, document_sources, generations, jobs
 
 _columns = document_sources.c
 _CHANGE = update(document_sources).where(_columns.document_id == bindparam("d"))
@@ -77,6 +77,27 @@ def set_encodings(db: Connection, by_document: Mapping[str, str | None]) -> None
 def mark_removed(db: Connection, document_ids: Collection[str]) -> None:
     """The metadata stays until the document is erased, so that it cannot come back unrestricted."""
     db.execute(_CHANGE, [{"d": name, "removed": True} for name in sorted(document_ids)])
+
+
+@writes
+def record_from_jobs(db: Connection, generation: int, run_id: str) -> None:
+    """Record the sources and metadata that a run of catalog 0001 wrote to its jobs after the upgrade."""
+    served = document_metadata.c
+    same = (served.generation == generation) & (served.document_id == jobs.c.document_id)
+    query = (
+        select(jobs.c.ref, served.extra)
+        .outerjoin(document_metadata, same)
+        .where(jobs.c.generation == generation, jobs.c.run_id == run_id, jobs.c.state != "removed")
+    )
+    folders: dict[str, str] = {}
+    for page in in_pages(db.execute(query.execution_options(yield_per=1000))):
+        found = [(msgspec.convert(row.ref, DocumentRef), row.extra) for row in page]
+        known = load(db, [ref.document_id for ref, _ in found])
+        new = [ref for ref, _ in found if ref.document_id not in known]
+        save(db, [StoredSource(ref.stored(), path_key(real_path(ref.source, folders))) for ref in new])
+        # Since the upgrade, only that run can have made the served metadata differ from the recorded.
+        as_served = {ref.document_id: extra for ref, extra in found if extra is not None}
+        set_metadata(db, as_served | {ref.document_id: ref.extra for ref in new})
 
 
 def _by_id(db: Connection, query: Any, column: Any, values: Collection[Any]) -> dict[str, StoredSource]:

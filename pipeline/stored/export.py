@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 
 from docbeam.backends.artifacts import chunk_table
 from docbeam.backends.catalog import documents, units
+from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.files import files_at, is_remote, locate
 from docbeam.backends.files.local import path_of
 from docbeam.backends.workspace import Workspace
@@ -91,15 +93,13 @@ def _write_parts(workspace: Workspace, folder: Path) -> int:
 
 def _tables(workspace: Workspace, generation: Generation) -> Iterator[pa.Table]:
     """Yield a table for each part: at least one, so that an empty index still has a schema."""
-    held, rows, after = [chunk_table(generation, "", "", [])], 0, ""
+    held, rows = [chunk_table(generation, "", "", [])], 0
     with workspace.catalog.reading() as db:
-        while page := documents.page(db, generation.id, after):
-            for document in page:
-                if rows >= _ROWS_A_FILE:
-                    yield pa.concat_tables(held)
-                    held, rows = [], 0
-                embedded = units.embedded_chunks(db, generation.id, document.document_id)
-                held.append(chunk_table(generation, document.document_id, document.source, embedded))
-                rows += len(embedded)
-            after = page[-1].document_id
+        for document in read_pages(partial(documents.page, db, generation.id)):
+            if rows >= _ROWS_A_FILE:
+                yield pa.concat_tables(held)
+                held, rows = [], 0
+            embedded = units.embedded_chunks(db, generation.id, document.document_id)
+            held.append(chunk_table(generation, document.document_id, document.source, embedded))
+            rows += len(embedded)
     yield pa.concat_tables(held)
