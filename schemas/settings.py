@@ -266,7 +266,9 @@ class Settings(IndexSpec, frozen=True):
         return IndexSpec(**{name: getattr(self, name) for name in IndexSpec.__struct_fields__})
 
     def with_spec(self, spec: IndexSpec) -> "Settings":
-        return replace(self, **asdict(spec))
+        """Take on a stored spec, save for the encoding, which holds for one command only."""
+        parse = replace(spec.parse, encoding=self.parse.encoding)
+        return replace(self, **asdict(spec) | {"parse": parse})
 
     @property
     def cores(self) -> int:

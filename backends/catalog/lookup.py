@@ -23,7 +23,6 @@ from sqlalchemy import (
 
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.documents import as_chunk
-from docbeam.backends.catalog.jobs import Job, as_job
 from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.search import Filters
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents, jobs, vectors
@@ -158,18 +157,20 @@ def segments(db: Connection, generation: int, document_id: str, indexes: Collect
     return msgspec.convert(db.scalars(query.where(own, wanted)).all(), list[Segment])
 
 
+def layout(db: Connection, generation: int, document_id: str) -> list[Segment]:
+    """Return all of a document's segments, without their text."""
+    query = select(cast(documents.c.segments, Text)).where(
+        documents.c.generation == generation, documents.c.document_id == document_id
+    )
+    return msgspec.json.decode(db.scalar(query) or "[]", type=list[Segment])
+
+
 def text(db: Connection, generation: int, document_id: str) -> str | None:
     query = select(documents.c.text).where(
         documents.c.generation == generation, documents.c.document_id == document_id
     )
     found: str | None = db.scalar(query)
     return found
-
-
-def listing(db: Connection, generation: int, state: str | None, after: str, limit: int) -> list[Job]:
-    wanted = jobs.c.state == state if state else jobs.c.state != "removed"
-    query = select(jobs).where(jobs.c.generation == generation, wanted, jobs.c.document_id > after)
-    return [as_job(row) for row in db.execute(query.order_by(jobs.c.document_id).limit(limit))]
 
 
 def _by_place(table: Table, query: Select[Any]) -> dict[str, Select[Any]]:

@@ -13,7 +13,7 @@ from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.sql import uploads
 
-Kind = Literal["upload", "reindex"]
+Kind = Literal["upload", "reindex", "ocr"]  # "ocr" turns OCR on for the index, and then re-indexes
 # "cancelling": its document was deleted while it ran, so whatever it indexed must go again.
 State = Literal["queued", "running", "cancelling", "done", "failed", "cancelled"]
 
@@ -33,6 +33,9 @@ class Upload(msgspec.Struct, frozen=True):
     error_message: str | None
     created_at: float
     updated_at: float
+
+    def can_run_with(self, other: "Upload") -> bool:
+        return (self.kind, self.ref.encoding) == (other.kind, other.ref.encoding)
 
 
 def new_id() -> str:
@@ -87,7 +90,7 @@ def take(db: Connection, limit: int, lease_seconds: float) -> list[Upload]:
         if job.state == "queued" or lease_expired(job.worker, job.lease_until)
     ]
     # One that was tried before goes alone, so that it cannot take others down with it again.
-    batch = [job for job in free if job.kind == free[0].kind and not job.attempts][:limit]
+    batch = [job for job in free if job.can_run_with(free[0]) and not job.attempts][:limit]
     batch = free[:1] if free and free[0].attempts else batch
     lease = {"worker": this_worker(), "lease_until": time.time() + lease_seconds}
     for job in batch:

@@ -10,6 +10,7 @@ import msgspec
 from docbeam.backends import artifacts
 from docbeam.backends.catalog import erasure, generations, uploads
 from docbeam.backends.catalog.database import in_pages, read_pages
+from docbeam.backends.files.uploaded import UPLOADS
 from docbeam.backends.run_config import RUN_CONFIG
 from docbeam.backends.workspace import STAGING, Workspace
 from docbeam.pipeline.run import lifecycle
@@ -18,7 +19,6 @@ from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.jobs import Run
 from docbeam.transforms.runtime import Runtime
 from docbeam.transforms.sources.listing import LISTED
-from docbeam.transforms.sources.uploaded import UPLOADS
 
 
 def remove_from_other_generations(workspace: Workspace, run: Run) -> None:

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from docbeam.backends.catalog import jobs, surveys
 from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.files import files_at, locate
+from docbeam.backends.files.uploaded import relocated
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import ROW, DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
 from docbeam.transforms.sources.listing import Listing
-from docbeam.transforms.sources.uploaded import relocated
 
 
 class Request(Struct, frozen=True):

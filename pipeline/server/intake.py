@@ -2,13 +2,18 @@
 
 import hashlib
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from docbeam.backends.catalog import uploads
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.uploads import Upload
+from docbeam.backends.files.uploaded import UPLOADS, relocated
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.run.request import again
 from docbeam.pipeline.server.upload_worker import UploadWorker
@@ -22,10 +27,8 @@ from docbeam.transforms.parse.page_picture import draw_page
 from docbeam.transforms.parse.sandbox import run_isolated
 from docbeam.transforms.sources.encodings import charset_of, require_known
 from docbeam.transforms.sources.source_file import SourceFile
-from docbeam.transforms.sources.uploaded import UPLOADS, relocated
 
 _LONGEST_NAME = 200  # bytes
-_PAGE_PIXELS = 1600
 
 
 class Intake:
@@ -61,28 +64,43 @@ class Intake:
             DocumentRef(document_id, f"{self._workspace.output}/{stored}", declared, given_id=True),
         )
 
-    def reindex(self, document_id: str) -> Upload:
+    def reindex(self, document_id: str, encoding: str | None, ocr: bool) -> Upload:
         if (job := self._worker.job_of(document_id)) is None:
             raise NotFound
         self._worker.formats()
-        return self._queue(uploads.new_id(), "reindex", again(self._workspace, job))
+        if ocr and not self.has_ocr():
+            raise UsageError("This server has no Tesseract, which OCR needs.")
+        ref = replace(again(self._workspace, job), encoding=encoding and require_known(encoding))
+        return self._queue(uploads.new_id(), "ocr" if ocr else "reindex", ref)
+
+    def has_ocr(self) -> bool:
+        return shutil.which("tesseract") is not None
 
     def delete(self, document_id: str) -> None:
         waiting = uploads.cancel(self._workspace.catalog, document_id)
         if not self._worker.remove(document_id) and not waiting:
             raise NotFound
 
-    def draw_page(self, document: StoredDocument, page_no: int) -> bytes:
-        """From the source, and only while that is still the content that was indexed."""
-        job, limits = self._worker.job_of(document.document_id), self._workspace.settings.limits
+    def draw_page(self, document: StoredDocument, page_no: int, pixels: int) -> bytes:
+        with self._source(document) as path:
+            return run_isolated(self._workspace.settings.limits, draw_page, path, page_no, pixels)
+
+    def open_source(self, document: StoredDocument) -> BinaryIO:
+        with self._source(document) as path:
+            return path.open("rb")  # which outlives the temporary copy of an object
+
+    @contextmanager
+    def _source(self, document: StoredDocument) -> Iterator[Path]:
+        """Give the document's file, but only while that is still the content that was indexed."""
+        job = self._worker.job_of(document.document_id)
         ref = DocumentRef(document.document_id, document.source)
         if job and job.ref.source == ref.source:
             ref = replace(ref, stamp=job.stamp, content_hash=job.content_hash)
-        with SourceFile(relocated(ref, self._workspace.output), limits) as source:
+        with SourceFile(relocated(ref, self._workspace.output), self._workspace.settings.limits) as source:
             source.look()
             if source.content_hash() != document.content_hash:
-                raise Replaced("The file has changed since it was indexed. Index it again to see its pages.")
-            return run_isolated(limits, draw_page, source.path(), page_no, _PAGE_PIXELS)
+                raise Replaced("The file has changed since it was indexed. Index it again to see it.")
+            yield source.readable_path()
 
     def _queue(self, job_id: str, kind: uploads.Kind, ref: DocumentRef) -> Upload:
         job = uploads.add(self._workspace.catalog, job_id, kind, ref)

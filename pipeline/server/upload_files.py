@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from docbeam.backends.catalog import documents, generations, jobs, uploads
+from docbeam.backends.files.uploaded import UPLOADS, upload_id
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import Unavailable
-from docbeam.transforms.sources.uploaded import UPLOADS, upload_id
 
 
 def delete_unused(workspace: Workspace, document_id: str) -> None:

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from docbeam.backends import interrupt
 from docbeam.backends.catalog import generations, jobs, uploads
 from docbeam.backends.catalog.jobs import Job
@@ -116,7 +118,12 @@ class UploadWorker:
         if not refs:
             return
         with self._open() as workspace:
-            force: Stage | None = "parse" if batch[0].kind == "reindex" else None
+            first, parse = batch[0], workspace.settings.parse
+            parse = replace(
+                parse, encoding=first.ref.encoding or parse.encoding, ocr=parse.ocr or first.kind == "ocr"
+            )
+            workspace.settings = replace(workspace.settings, parse=parse)
+            force: Stage | None = None if first.kind == "upload" else "parse"
             report = ingest.ingest(workspace, Request(documents=refs, force=force))
         if report.errors:
             raise Unavailable(report.errors[0])
@@ -132,7 +139,10 @@ class UploadWorker:
         if job.kind == "upload":
             return job.ref
         if known := self.job_of(job.ref.document_id):
-            return again(self._workspace, known)
+            ref = again(self._workspace, known)
+            if job.ref.encoding and ref.content_type:  # whose charset would win
+                return replace(ref, content_type=ref.content_type.partition(";")[0])
+            return ref
         uploads.finish(self._workspace.catalog, job.id, "failed", ErrorCode.SOURCE_MISSING, _REMOVED)
         return None
 

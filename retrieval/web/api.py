@@ -3,23 +3,25 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, BinaryIO, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import asdict
 
-from docbeam.backends.catalog import documents, generations, graphs, jobs, lookup, surveys, uploads
+from docbeam.backends.catalog import documents, generations, graphs, jobs, listing, lookup, surveys, uploads
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.workspace import NoIndex
-from docbeam.retrieval import reader
+from docbeam.retrieval import excerpts, reader
 from docbeam.retrieval.answer import answer
+from docbeam.retrieval.excerpts import Excerpt
 from docbeam.retrieval.index import Index
 from docbeam.retrieval.reader import NotFound
 from docbeam.retrieval.results import Answer, SearchResult, Section
-from docbeam.retrieval.search.hits import PICTURE_TYPES, asset_location
+from docbeam.retrieval.search.hits import PICTURE_TYPES, asset_location, title_of
 from docbeam.retrieval.web import messages, public
 from docbeam.retrieval.web.messages import DocumentDetails, DocumentList, JobList, JobStatus
-from docbeam.schemas.text import canonical
+from docbeam.schemas.jobs import ROW
+from docbeam.schemas.text import canonical, file_name
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,11 +31,15 @@ class Intake(Protocol):
 
     def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload: ...
 
-    def reindex(self, document_id: str) -> Upload: ...
+    def reindex(self, document_id: str, encoding: str | None, ocr: bool) -> Upload: ...
+
+    def has_ocr(self) -> bool: ...
 
     def delete(self, document_id: str) -> None: ...
 
-    def draw_page(self, document: StoredDocument, page_no: int) -> bytes: ...
+    def draw_page(self, document: StoredDocument, page_no: int, pixels: int) -> bytes: ...
+
+    def open_source(self, document: StoredDocument) -> BinaryIO: ...
 
 
 class Received(NamedTuple):
@@ -47,6 +53,12 @@ class Received(NamedTuple):
 
 class Picture(NamedTuple):
     content: bytes
+    media_type: str
+
+
+class Download(NamedTuple):
+    content: BinaryIO
+    name: str
     media_type: str
 
 
@@ -95,6 +107,7 @@ class Api:
             bool(settings.chat.model),
             settings.serve.upload_mb,
             bool(serving and serving.settings.knowledge.enabled),
+            self._intake.has_ocr(),
         )
 
     @_route("GET", "/search")
@@ -117,15 +130,17 @@ class Api:
 
     @_route("GET", "/documents")
     def list_documents(self, request: messages.ListRequest) -> DocumentList:
-        """The documents in the order of their ids, failed ones included."""
+        """The documents, failed ones included."""
         with self._catalog.reading() as db:
             if not (serving := generations.serving(db)):
-                return DocumentList([], None)
-            found = lookup.listing(db, serving.id, request.state, request.after, request.limit + 1)
-            page = found[: request.limit]
-            stored = documents.load(db, serving.id, [job.document_id for job in page])
-        listed = [public.document_status(job, stored.get(job.document_id), self._output) for job in page]
-        return DocumentList(listed, page[-1].document_id if len(found) > len(page) else None)
+                return DocumentList([], None, 0)
+            page = listing.page(db, serving.id, **asdict(request))
+            found = jobs.load(db, serving.id, page.document_ids)
+            stored = documents.load(db, serving.id, page.document_ids)
+        listed = [
+            public.document_status(found[each], stored.get(each), self._output) for each in page.document_ids
+        ]
+        return DocumentList(listed, page.next, page.total)
 
     @_route("GET", "/documents/{document_id}")
     def show(self, document_id: str) -> DocumentDetails:
@@ -149,9 +164,44 @@ class Api:
         return messages.Removed(document_id)
 
     @_route("POST", "/documents/{document_id}/reindex", 202)
-    def reindex(self, document_id: str) -> JobStatus:
+    def reindex(self, document_id: str, request: messages.ReindexRequest) -> JobStatus:
         """Read, chunk and embed a document again."""
-        return public.job_status(self._intake.reindex(document_id), self._output)
+        return public.job_status(
+            self._intake.reindex(document_id, request.encoding, request.ocr), self._output
+        )
+
+    @_route("GET", "/documents/{document_id}/contents")
+    def contents(self, document_id: str, request: messages.Versioned) -> messages.Contents:
+        """A document's title and headings, and the ways in which it can be shown."""
+        with self._catalog.reading() as db:
+            generation, stored = reader.served(db, document_id, request.token)
+            segments = lookup.layout(db, generation, stored.document_id)
+            version = lookup.versions(db, generation, [stored.document_id])[stored.document_id]
+        return messages.Contents(
+            token=stored.token,
+            title=title_of(stored),
+            source=file_name(stored.source),
+            media_type=stored.media_type,
+            pages=_page_count(stored),
+            has_file=_has_file(stored),
+            outdated=version.outdated,
+            headings=excerpts.headings(segments),
+        )
+
+    @_route("GET", "/documents/{document_id}/excerpt")
+    def excerpt(self, document_id: str, request: messages.ExcerptRequest) -> Excerpt:
+        """The headings, paragraphs, tables and pictures in a range of at most 40,000 characters."""
+        with self._catalog.reading() as db:
+            generation, stored = reader.served(db, document_id, request.token)
+            return excerpts.excerpt(db, generation, stored, request.start, request.end)
+
+    @_route("GET", "/documents/{document_id}/file")
+    def file(self, document_id: str, request: messages.Versioned) -> Download:
+        """The original file, as an attachment, while it is still the one that was indexed."""
+        stored = self._stored(document_id, request.token)
+        if not _has_file(stored):
+            raise NotFound("The document has no file to give: it is a row, or its text was rewritten.")
+        return Download(self._intake.open_source(stored), file_name(stored.source), stored.media_type)
 
     @_route("GET", "/documents/{document_id}/section")
     def section(self, document_id: str, request: messages.SectionRequest) -> Section:
@@ -175,13 +225,13 @@ class Api:
         )
 
     @_route("GET", "/documents/{document_id}/pages/{page_no}")
-    def page(self, document_id: str, page_no: str, request: messages.Versioned) -> Picture:
+    def page(self, document_id: str, page_no: str, request: messages.PageRequest) -> Picture:
         """A page of a PDF, from 1, as a picture."""
         stored = self._stored(document_id, request.token)
         number = int(page_no) if page_no.isdecimal() and len(page_no) < 10 else 0
-        if stored.media_type != "application/pdf" or not 1 <= number <= stored.segment_count:
+        if not 1 <= number <= _page_count(stored):
             raise NotFound("The document has no such page.")
-        return Picture(self._intake.draw_page(stored, number), "image/png")
+        return Picture(self._intake.draw_page(stored, number, request.pixels), "image/png")
 
     @_route("GET", "/documents/{document_id}/images/{asset_id}")
     def image(self, document_id: str, asset_id: str, request: messages.Versioned) -> Picture:
@@ -201,6 +251,8 @@ class Api:
         with self._catalog.reading() as db:
             generation, stored = reader.served(db, document_id, request.token)
             found = graphs.current(db, generation, stored.document_id)
+            linked = [each.document_id for each in found.cites + found.cited_by] if found else []
+            titles = {key: title_of(each) for key, each in documents.load(db, generation, linked).items()}
         if found is None:
             raise NotFound("The document has no graph. Index it with `docbeam ingest --knowledge`.")
         return messages.DocumentGraph(
@@ -210,6 +262,7 @@ class Api:
             found.graph.triples,
             found.cites,
             found.cited_by,
+            titles,
         )
 
     @_route("GET", "/entities")
@@ -244,3 +297,12 @@ class Api:
     def _stored(self, document_id: str, token: int | None) -> StoredDocument:
         with self._catalog.reading() as db:
             return reader.served(db, document_id, token)[1]
+
+
+def _has_file(stored: StoredDocument) -> bool:
+    """A source is withheld where a rewrite ran, since it would show what that masked."""
+    return not (stored.rewrite or stored.source.startswith(ROW))
+
+
+def _page_count(stored: StoredDocument) -> int:
+    return stored.segment_count if stored.media_type == "application/pdf" and _has_file(stored) else 0

@@ -2,8 +2,9 @@
 
 import json
 import logging
+import os
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from http import HTTPStatus
@@ -11,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, get_type_hints
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import msgspec
 from anyio import CapacityLimiter, to_thread
@@ -19,14 +20,14 @@ from starlette.applications import Starlette
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from docbeam.retrieval.reader import NotFound, Replaced
 from docbeam.retrieval.web import openapi
 from docbeam.retrieval.web.access import Refusal, authorize
-from docbeam.retrieval.web.api import OPERATIONS, Api, Operation, Picture, Received
+from docbeam.retrieval.web.api import OPERATIONS, Api, Download, Operation, Picture, Received
 from docbeam.retrieval.web.messages import Failure, Problem
 from docbeam.retrieval.web.public import without_paths
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable, UsageError
@@ -37,7 +38,7 @@ Handler = Callable[[Request], Awaitable[Response]]
 
 _FORM_OVERHEAD = 2**16
 # These get threads of their own, so that a crowd of them holds up no health check, upload or listing.
-_SLOW, _SLOW_AT_ONCE = (Api.search, Api.ask, Api.page), 32
+_SLOW, _SLOW_AT_ONCE = (Api.search, Api.ask, Api.page, Api.file), 32
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": (
@@ -72,10 +73,11 @@ def create_app(api: Api, token: str | None) -> ASGIApp:
         by_path.setdefault(operation.path, {})[operation.method] = _handler(api, operation, token, threads)
     routes = [Route(path, _by_method(handlers), methods=list(handlers)) for path, handlers in by_path.items()]
     routes.append(_static_route("/openapi.json", msgspec.json.encode(openapi.document()), "application/json"))
-    for file in (files(__package__) / "page").iterdir():
-        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
-            path = "/" if file.name == "index.html" else f"/page/{file.name}"
-            routes.append(_static_route(path, file.read_bytes(), media_type))
+    for folder in ("page", "page/vendor"):
+        for file in (files(__package__) / folder).iterdir():
+            if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+                path = "/" if file.name == "index.html" else f"/{folder}/{file.name}"
+                routes.append(_static_route(path, file.read_bytes(), media_type))
     app = Starlette(routes=routes, exception_handlers={HTTPException: lambda _, error: _failure(error, "")})
     app.router.redirect_slashes = False
 
@@ -121,6 +123,8 @@ def _handler(api: Api, operation: Operation, token: str | None, threads: Capacit
                 )
             if isinstance(result, Picture):
                 return Response(result.content, headers=_HEADERS, media_type=result.media_type)
+            if isinstance(result, Download):
+                return _attachment(result)
             return _json(result, operation.status)
         except Exception as error:
             return _failure(error, api.workspace.output)
@@ -132,7 +136,9 @@ async def _parsed(request: Request, kind: type[msgspec.Struct]) -> msgspec.Struc
     try:
         if request.method == "POST":
             too_long = Refusal(413, ErrorCode.LIMIT_EXCEEDED, "The request is larger than 1 MB. Shorten it.")
-            return msgspec.convert(json.loads(await _limited(request, MEGABYTE, too_long).body()), kind)
+            return msgspec.convert(
+                json.loads(await _limited(request, MEGABYTE, too_long).body() or "{}"), kind
+            )
         given = request.query_params
         values = {
             name: given.getlist(name) if name == "documents" else canonical(given[name]) for name in given
@@ -175,6 +181,23 @@ def _limited(request: Request, limit: int, refusal: Refusal) -> Request:
         return message
 
     return Request(request.scope, receive)
+
+
+def _attachment(download: Download) -> Response:
+    """Send a file so that no browser runs it as a page of this site."""
+
+    def pieces() -> Iterator[bytes]:
+        with download.content as file:
+            yield from iter(partial(file.read, MEGABYTE), b"")
+
+    is_markup = download.media_type.startswith("text/") or download.media_type.endswith(("+xml", "/xml"))
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(download.name, safe='')}",
+        "Content-Length": str(os.fstat(download.content.fileno()).st_size),
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+    }
+    media_type = "application/octet-stream" if is_markup else download.media_type
+    return StreamingResponse(pieces(), headers=_HEADERS | headers, media_type=media_type)
 
 
 def _failure(error: Exception, output: str) -> Response:

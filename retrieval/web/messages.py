@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from docbeam.backends.catalog.graphs import Citation, Sighting
+from docbeam.backends.catalog.listing import Sort
 from docbeam.backends.catalog.uploads import Kind, State
+from docbeam.retrieval.excerpts import Heading
 from docbeam.schemas.document import Box, Metadata
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.graph import Entity, Triple
@@ -53,6 +55,14 @@ class ListRequest(Query):
     after: Annotated[str, Meta(description="The `next` of the page before.")] = ""
     limit: Count = 100
     state: Literal["running", "done", "failed"] | None = None
+    name: Annotated[Name, Meta(description="Part of the title or of the file's name.")] = ""
+    sort: Sort = "id"
+    descending: bool = False
+
+
+class ReindexRequest(Query):
+    encoding: Annotated[Name | None, Meta(description="Read a text file in this encoding.")] = None
+    ocr: Annotated[bool, Meta(description="Turn OCR on for the index first.")] = False
 
 
 class JobsRequest(Query):
@@ -74,6 +84,15 @@ class HighlightRequest(Versioned):
     chunk_index: Natural
 
 
+class PageRequest(Versioned):
+    pixels: Annotated[int, Meta(ge=100, le=4000, description="Of the longer side.")] = 1600
+
+
+class ExcerptRequest(Versioned):
+    start: Natural = 0
+    end: Natural | None = None
+
+
 class EntityRequest(Query):
     name: Name
     limit: Count = 100
@@ -92,6 +111,20 @@ class DocumentGraph(Struct):
     triples: list[Triple]
     cites: list[Citation]
     cited_by: list[Citation]
+    titles: dict[str, str]  # of the documents in `cites` and `cited_by`
+
+
+class Contents(Struct):
+    """What a reader needs to open a document."""
+
+    token: int
+    title: str
+    source: str
+    media_type: str
+    pages: int  # that can be drawn
+    has_file: bool
+    outdated: bool
+    headings: list[Heading]
 
 
 class Highlight(Struct):
@@ -141,6 +174,7 @@ class DocumentStatus(Struct):
     chunks: int
     unread_pages: list[int]
     updated_at: float
+    uploaded: bool  # so deleting the document deletes its file
 
 
 class DocumentDetails(DocumentStatus):
@@ -156,6 +190,7 @@ class DocumentDetails(DocumentStatus):
 class DocumentList(Struct):
     documents: list[DocumentStatus]
     next: str | None
+    total: int
 
 
 class Removed(Struct):
@@ -169,6 +204,7 @@ class Status(Struct):
     has_chat_model: bool
     upload_mb: int
     has_graphs: bool
+    has_ocr: bool  # whether the server could read scans
 
 
 class Health(Struct):

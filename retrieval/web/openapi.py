@@ -5,10 +5,11 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from docbeam.retrieval.web.api import OPERATIONS, Operation, Picture, Received
+from docbeam.retrieval.web.api import OPERATIONS, Download, Operation, Picture, Received
 from docbeam.retrieval.web.messages import Failure
 
 _VERSION = "1"  # of the API, not of the release
+_BINARY = {Picture: "image/*", Download: "*/*"}
 _FORM = {
     "type": "object",
     "required": ["file"],
@@ -49,7 +50,7 @@ def _describe(operation: Operation, schemas: dict[str, Any]) -> dict[str, Any]:
         "responses": {
             str(operation.status): {
                 "description": "Done." if operation.status == 200 else "Queued.",
-                "content": {"image/*": {}} if reply is Picture else _json(reply),
+                "content": {_BINARY[reply]: {}} if reply in _BINARY else _json(reply),
             },
             "default": {"description": "Refused, or failed.", "content": _json(Failure)},
         },
@@ -63,7 +64,10 @@ def _describe(operation: Operation, schemas: dict[str, Any]) -> dict[str, Any]:
             for name, schema in fields["properties"].items()
         ]
     elif request:
-        described["requestBody"] = {"required": True, "content": _json(request)}
+        described["requestBody"] = {
+            "required": bool(schemas[request.__name__]["required"]),
+            "content": _json(request),
+        }
     return described
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.uploads import Upload
+from docbeam.backends.files.uploaded import upload_id
 from docbeam.retrieval.results import Answer, Hit, SearchResult
 from docbeam.retrieval.search.hits import title_of
 from docbeam.retrieval.web.messages import DocumentStatus, JobStatus
@@ -61,6 +62,7 @@ def document_status(job: Job, stored: StoredDocument | None, output: str) -> Doc
         chunks=stored.chunk_count if stored else 0,
         unread_pages=(stored.unread_pages or []) if stored else [],
         updated_at=job.updated_at,
+        uploaded=upload_id(job.ref.source) is not None,
     )
 
 

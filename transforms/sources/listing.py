@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from docbeam.backends.files import FileInfo, UnlistedFolder, files_at, is_remote, locate
 from docbeam.backends.files.paths import plain_path, real_path
+from docbeam.backends.files.uploaded import UPLOADS
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import IndexSpec
@@ -18,7 +19,6 @@ from docbeam.transforms.plugins import installed_formats
 from docbeam.transforms.sources.globs import matches
 from docbeam.transforms.sources.manifest import read_manifest
 from docbeam.transforms.sources.source_file import with_info
-from docbeam.transforms.sources.uploaded import UPLOADS
 
 # The names of the counts that a listing keeps.
 PASSED_OVER = "passed_over:"

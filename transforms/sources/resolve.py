@@ -16,13 +16,13 @@ from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.catalog.sources import StoredSource
 from docbeam.backends.files import files_at, is_remote
 from docbeam.backends.files.paths import path_key, plain_path, real_path
+from docbeam.backends.files.uploaded import relocated
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.text import canonical
 from docbeam.transforms.identity import document_id
 from docbeam.transforms.pools import io_pool
 from docbeam.transforms.sources.source_file import with_info
-from docbeam.transforms.sources.uploaded import relocated
 
 
 class Resolved(NamedTuple):
