@@ -20,6 +20,7 @@ _KEPT_UNTIL_NAMED = (
     *(f"embed.{name}" for name in ("model", "precision", "query_prefix", "document_prefix")),
     *(f"embed.{name}" for name in ("dimensions", "input_bytes")),
     *(f"{table}.{name}" for table in ("embed", "enrich", "upstage") for name in ("url", "key_variable")),
+    "listing.formats",  # and a profile that names a folder to skip must not start to publish spreadsheets
 )
 _DEFAULT = "default"  # the value that resets one of them
 _PLUGINS = "plugins"
@@ -75,7 +76,7 @@ class Choices:
         for key in _KEPT_UNTIL_NAMED:
             if flat.get(key) == _DEFAULT:
                 del flat[key]
-        for key in ("stores", "cluster.secrets"):
+        for key in ("stores", "cluster.secrets", "listing.formats", "listing.skip_folders"):
             if isinstance(flat.get(key), str):
                 flat[key] = [item.strip() for item in flat[key].split(",") if item.strip()]
         try:

@@ -43,8 +43,6 @@ FITTING_CODES = {
     "md": {"TEXT_DECODE_FAILED", "EMPTY_DOCUMENT"},
     "txt": {"TEXT_DECODE_FAILED", "EMPTY_DOCUMENT"},
 }
-# How the sandbox words an exception that no reader expected, and a crash.
-UNFORESEEN = re.compile(r"(?<=cut off \()\w+|crashed")
 ODD_NUMBERS = [
     "0",
     "-1",
@@ -270,7 +268,7 @@ def outcome(path: Path, settings: Settings) -> str:
     try:
         document = parse_document(path, settings, assets_dir=folder)
     except DocumentError as error:
-        return f"unforeseen {found[0]}" if (found := UNFORESEEN.search(error.message)) else error.code
+        return "crashed" if "crashed" in error.message else error.code
     try:
         write_paper_folder(document, folder)
         msgspec.json.decode(msgspec.json.encode(document), type=ParsedDocument)

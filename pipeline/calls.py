@@ -39,10 +39,19 @@ def ingest(
     watch: bool = False,
     beam_arguments: Sequence[str] = (),
     progress: bool = False,
+    exclude: str | Sequence[str] = (),
+    clear_excludes: bool = False,
 ) -> Report:
     """As `docbeam ingest`. `settings` takes the keys of `--set`, such as `{"chunk.size": 800}`."""
     request = Request(
-        only=[only] if only else [], prune=prune, confirmed=yes, rebuild=rebuild, force=force, watch=watch
+        only=[only] if only else [],
+        prune=prune,
+        confirmed=yes,
+        rebuild=rebuild,
+        force=force,
+        watch=watch,
+        exclude=[exclude] if isinstance(exclude, str) else list(exclude),
+        clear_excludes=clear_excludes,
     )
     manifests = [manifest] if manifest else []
     report = launch(

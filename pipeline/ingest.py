@@ -8,11 +8,12 @@ from functools import partial
 from msgspec import convert
 from msgspec.structs import asdict, replace
 
-from docbeam.backends.catalog import generations, runs, sources
+from docbeam.backends.catalog import generations, listing_rules, runs, sources
 from docbeam.backends.catalog.database import in_batches
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks, promotion
 from docbeam.pipeline.run import lifecycle, prune
+from docbeam.pipeline.run.passed_over import write_passed_over
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.report import FINAL_REPORT, Report, ReportWarning, gather
 from docbeam.pipeline.run.request import Request, find_job
@@ -24,6 +25,8 @@ from docbeam.schemas.jobs import Mode, Outcome, Plugin, Run
 from docbeam.transforms.counters import EMBEDDED, FINISHED, GRAPH_DONE
 from docbeam.transforms.plugins import chosen_plugins
 from docbeam.transforms.runtime import Runtime
+from docbeam.transforms.sources.exclusions import folder_of
+from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.steps import formats_with
 
 _PLANNED_AT_ONCE = 32_000_000  # characters of rows
@@ -61,6 +64,7 @@ def begin(workspace: Workspace, request: Request, mode: Mode) -> Run:
     if request.rebuild and workspace.settings.rebuild.queries_path:
         checks.read_queries(workspace.settings.rebuild.queries_path)  # fail now, not after hours of work
     formats_with(chosen_plugins(workspace.choices, workspace.settings.plugins))  # and before anything is made
+    Listing(workspace.settings)  # which refuses a format that there is not
     generation = lifecycle.target_generation(workspace, rebuild=request.rebuild)
     if generation.state == "building" and (request.watch or request.subscription):
         raise UsageError("The stores changed. Run one plain ingest with them before you follow changes.")
@@ -69,6 +73,8 @@ def begin(workspace: Workspace, request: Request, mode: Mode) -> Run:
     # Settings for single documents are not remembered, but a plug-in always is.
     spec = replace(generation.settings, plugins=run.settings.plugins) if request.only else run.settings.spec
     generations.save_settings(workspace.catalog, generation.id, spec)
+    if request.exclude or request.clear_excludes:
+        listing_rules.change_exclusions(workspace.catalog, *request.exclusion_changes())
     return run
 
 
@@ -89,6 +95,9 @@ def conclude(
     lifecycle.wind_down(runtime)
     report = gather(workspace.catalog, run, started_at)
     report.documents.gone = gone
+    if request.folders and not (request.only or request.subscription):
+        write_passed_over(workspace, run.id)
+        report.excluded = _patterns_in_force(workspace, request) | report.excluded
     if not complete:
         report.errors.append("The job was abandoned. The same `docbeam ingest` command resumes it.")
     if refusal:
@@ -143,6 +152,12 @@ def remove(workspace: Workspace, names: Sequence[str]) -> list[Outcome]:
     for ref in refs:
         upload_files.delete_unused(workspace, ref.document_id)
     return outcomes
+
+
+def _patterns_in_force(workspace: Workspace, request: Request) -> dict[str, int]:
+    """Each with a count of 0, so that one which matches nothing shows in the report."""
+    by_folder = listing_rules.load_exclusions(workspace.catalog)
+    return {pattern: 0 for source in request.folders for pattern in by_folder.get(folder_of(source), ())}
 
 
 def _prune(runtime: Runtime, request: Request) -> tuple[int, str | None]:

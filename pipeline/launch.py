@@ -17,6 +17,8 @@ from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import Source
+from docbeam.schemas.text import file_name
+from docbeam.transforms.sources.exclusions import excludes
 from docbeam.transforms.sources.listing import Listing
 
 if TYPE_CHECKING:
@@ -37,7 +39,16 @@ class Call(NamedTuple):
     def open(self) -> Iterator[tuple[Workspace, Request]]:
         with Workspace.open(self.output, self.choices, must_exist=False) as workspace:
             sources = Listing(workspace.settings, workspace.output).sources(self.locations, self.manifests)
-            yield workspace, replace(self.request, sources=sources)
+            # The shell turns `docs/*` into files, and a pattern still applies to their names.
+            kept = [
+                source
+                for source in sources
+                if source.kind != "file"
+                or not any(excludes(pattern, file_name(source.location)) for pattern in self.request.exclude)
+            ]
+            if sources and not kept:
+                raise UsageError("--exclude matches every file that was named.")
+            yield workspace, replace(self.request, sources=kept)
 
 
 def launch(call: Call, progress: bool = False) -> "Report | Submitted | None":

@@ -39,6 +39,24 @@ def check_encoding(name: str) -> None:
         raise ValueError(f"{name!r} is not a text encoding; try utf-8 or cp949") from None
 
 
+class ListingSettings(Section, frozen=True):
+    """Which files of a folder or a glob become documents."""
+
+    formats: Annotated[tuple[str, ...], Meta(min_length=1)] = ("all",)
+    skip_folders: tuple[str, ...] = (
+        *("node_modules", "bower_components", "site-packages", "__pycache__", "__MACOSX"),
+        *("$RECYCLE.BIN", "RECYCLER", "System Volume Information"),
+        *(
+            "#recycle",
+            "#snapshot",
+            "@eaDir",
+            "@Recycle",
+            "@Recently-Snapshot",
+            "~snapshot",
+        ),  # of file servers
+    )
+
+
 class ParseSettings(Section, frozen=True):
     pdf_parser: Literal["pdfium", "pdfplumber", "upstage"] = "pdfium"
     encoding: str = "utf-8"
@@ -228,6 +246,7 @@ class IndexSpec(Section, frozen=True):
     )
     root: str | None = None
     artifacts: Literal["all", "assets"] = "all"
+    listing: ListingSettings = ListingSettings()
     parse: ParseSettings = ParseSettings()
     limits: Limits = Limits()
     chunk: ChunkSettings = ChunkSettings()

@@ -16,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     true,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -103,7 +104,11 @@ document_sources = Table(
     Column("encoding", Text),
     _required("removed", Boolean),
     _required("first_seen", Double),
+    Column("moved", Boolean, nullable=False, server_default=false()),  # its id is from where it once lay
 )
+
+# The patterns of `ingest --exclude`. They belong to no generation, so that a rollback publishes nothing.
+exclusions = Table("exclusions", metadata, _required("folder", Text), _required("pattern", Text))
 
 # One row a document: its latest attempt, and in the served_* columns its last commit.
 jobs = Table(
@@ -240,6 +245,7 @@ runs = Table(
     _required("config", JSON),
     _required("started_at", Double),
     Column("finished_at", Double),
+    Column("summary", JSON(none_as_null=True)),  # what the history shows of its report
 )
 
 # A run's list of documents. It lives here so that the driver's memory does not grow with the corpus.
@@ -253,6 +259,15 @@ run_documents = Table(
     Column("ref", JSON(none_as_null=True)),
     Column("error_code", Text),
     Column("error_message", Text),
+)
+
+# The files that a run's listing did not take, until its report names them.
+run_passed_over = Table(
+    "run_passed_over",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
+    _required("source", Text),
+    _required("reason", Text),
 )
 
 # Jobs that came over HTTP. They belong to no generation: each goes to the one that serves by then.

@@ -24,6 +24,7 @@ from docbeam.transforms.parse.read import DocumentReader
 from docbeam.transforms.plugins import require_named
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.plan import Planner
+from docbeam.transforms.sources.records import RunRecords
 from docbeam.transforms.steps import Steps
 
 _runtimes: weakref.WeakValueDictionary[str, "Runtime"] = weakref.WeakValueDictionary()
@@ -39,7 +40,7 @@ class Runtime:
         self.counters = counters = counters or Counters(catalog, run.id)
         self.steps = steps = Steps(settings, run.plugins)
         parser, calls = Parser(run, steps, workspace), Calls(run, catalog, counters)
-        self.listing = Listing(settings, run.output)
+        self.listing = Listing(settings, run.output, RunRecords(catalog, run.id))
         self.planner = Planner(run, steps, workspace, counters)
         self.committer = Committer(run, workspace, counters)
         self.reader = DocumentReader(run, steps, catalog, parser, self.committer, counters)

@@ -14,7 +14,15 @@ from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, u
 from docbeam.backends.catalog.workers import is_dead, this_worker
 from docbeam.schemas.errors import TRANSIENT, DocbeamError, ErrorCode, Unavailable
 from docbeam.schemas.jobs import DocumentRef, Outcome, Status
-from docbeam.schemas.sql import documents, generations, jobs, run_counters, run_documents, runs
+from docbeam.schemas.sql import (
+    documents,
+    generations,
+    jobs,
+    run_counters,
+    run_documents,
+    run_passed_over,
+    runs,
+)
 
 RunState = Literal["running", "detached", "finished", "stopped"]
 
@@ -102,7 +110,8 @@ def end(db: Connection, run_id: str, state: RunState) -> None:
 
 @writes
 def clear_documents(db: Connection, run_id: str) -> None:
-    db.execute(delete(run_documents).where(run_documents.c.run_id == run_id))
+    for table in (run_documents, run_passed_over):
+        db.execute(delete(table).where(table.c.run_id == run_id))
 
 
 @reads

@@ -39,6 +39,14 @@ def register(commands: Commands) -> None:
         metavar="FILE",
         help="a JSON Lines or CSV list of documents",
     )
+    add(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="leave out what matches, relative to the source; the source remembers it",
+    )
+    add("--clear-excludes", action="store_true", help="forget the patterns that these sources remember")
     add("--only", action="append", default=[], metavar="ID", help="touch this document alone")
     add("--prune", action="store_true", help="remove documents that are gone from these sources")
     add("--yes", dest="confirmed", action="store_true", help="confirm that --prune may remove a large share")
@@ -70,7 +78,7 @@ def _ingest(options: Options) -> int:
     from docbeam.pipeline.run.request import Request
 
     flags = ("only", "prune", "confirmed", "rebuild", "force", "watch", "subscription", "detach")
-    request = Request(**{flag: getattr(options, flag) for flag in flags})
+    request = Request(**{flag: getattr(options, flag) for flag in (*flags, "exclude", "clear_excludes")})
     switches = {"parse.ocr": options.ocr, "knowledge.enabled": options.knowledge}
     chosen = choices(
         options, workers=options.workers, catalog=options.catalog, stores=options.store, **switches
@@ -126,18 +134,34 @@ def _summary(report: "Report", output: str) -> list[str]:
     if report.usage:
         used = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in report.usage.items())
         lines.append(f"Models and services: {used}.")
-    if report.passed_over:
-        others = plural(sum(report.passed_over.values()), "other file")
-        lines.append(f"Passed over {others}: {tally(report.passed_over)}.")
+    lines += _not_taken(report, output)
     if counts.metadata_changed:
         lines.append(f"The metadata of {plural(counts.metadata_changed, 'document')} changed.")
     if counts.gone:
-        lines.append(
-            f"{plural(counts.gone, 'document')} gone from these sources; --prune removes them from the index."
-        )
+        gone = f"{plural(counts.gone, 'document')} {'excluded or ' * bool(report.excluded)}gone"
+        lines.append(f"{gone} from these sources; --prune removes them from the index.")
     if report.promoted:
         lines.append(f"{report.index} now serves. `docbeam index rollback` goes back.")
     return [*lines, f"Report: {output}/FINAL_REPORT.json"]
+
+
+def _not_taken(report: "Report", output: str) -> list[str]:
+    from docbeam.pipeline.run.passed_over import PASSED_OVER_FILE
+    from docbeam.transforms.parse.formats import Formats
+
+    lines, kinds = [], report.passed_over
+    if kinds:
+        others = plural(sum(kinds.values()), "other file")
+        lines.append(f"Passed over {others}: {tally(kinds)}. {output}/{PASSED_OVER_FILE} names them.")
+    if readable := {kind: kinds[kind] for kind in Formats().by_suffix if kind in kinds}:
+        lines.append(
+            f"This index keeps to some formats, though docbeam can read {tally(readable)}. To take them in, "
+            "add --set listing.formats=all, or list the formats that you want."
+        )
+    if report.excluded:
+        matched = (f"{pattern} ({plural(count, 'file')})" for pattern, count in report.excluded.items())
+        lines.append(f"Excluded: {', '.join(matched)}.")
+    return lines
 
 
 def _listed(entries: "Sequence[Failure | ReportWarning]") -> list[str]:

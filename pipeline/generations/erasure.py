@@ -14,6 +14,7 @@ from docbeam.backends.files.uploaded import UPLOADS
 from docbeam.backends.run_config import RUN_CONFIG
 from docbeam.backends.workspace import STAGING, Workspace
 from docbeam.pipeline.run import lifecycle
+from docbeam.pipeline.run.passed_over import PASSED_OVER_FILE
 from docbeam.pipeline.run.report import FINAL_REPORT
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.jobs import Run
@@ -59,6 +60,7 @@ def erase_removed(workspace: Workspace) -> int:
         for index in workspace.indexes(generation).values():
             index.purge(generation)
     _drop_from_reports(workspace, set(erased))
+    workspace.files.delete(f"{workspace.output}/{PASSED_OVER_FILE}")  # it names a file that was excluded
     erasure.forget_scopes(catalog, LISTED)
     for page in in_pages(erased):
         erasure.erase(catalog, page)

@@ -17,6 +17,7 @@ from docbeam.schemas.errors import DocbeamError, DocumentError
 from docbeam.schemas.jobs import DocumentRef, Run
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.plan import judge
+from docbeam.transforms.sources.records import DryRunRecords
 from docbeam.transforms.sources.resolve import Resolved, resolve
 from docbeam.transforms.sources.source_file import SourceFile
 from docbeam.transforms.steps import Steps
@@ -26,9 +27,12 @@ def plan_dry_run(workspace: Workspace, request: Request) -> Iterator[tuple[str, 
     """Give each document with its verdict: one of `plan.Verdict`, or metadata, rebuild, remove or gone."""
     request.validate(workspace)
     counts: Counter[str] = Counter()
-    listing = Listing(workspace.settings, workspace.output)
+    catalog = workspace.catalog if workspace.has_catalog() else None
+    listing = Listing(
+        workspace.settings, workspace.output, DryRunRecords(catalog, *request.exclusion_changes())
+    )
     refs = request.refs(workspace, listing, counts)
-    serving = generations.serving(workspace.catalog) if workspace.has_catalog() else None
+    serving = generations.serving(catalog) if catalog else None
     if serving is None:
         yield from (("new", ref) for ref in refs)
         return

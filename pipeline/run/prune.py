@@ -68,9 +68,9 @@ def objection(
 
 
 def _belongs(listing: Listing, source: Source, ref: DocumentRef) -> bool:
-    return (
-        ref.manifest == source.location if source.kind == "manifest" else listing.covers(source, ref.source)
-    )
+    if source.kind == "manifest":
+        return ref.manifest == source.location
+    return listing.covers(source, ref.source)
 
 
 def _has_left(catalog: Catalog, listing: Listing, source: Source, job: Job) -> bool:
@@ -79,9 +79,12 @@ def _has_left(catalog: Catalog, listing: Listing, source: Source, job: Job) -> b
     files = files_at(ref.source)
     if listing.is_output(source, ref.source):
         return not ref.given_id  # one of the output's own files, which a link once made part of the source
+    if listing.excludes(source, ref.source):
+        return not (ref.manifest and files.stat(ref.source))  # a manifest's line asks for it by name
     if not listing.covers(source, ref.source):
-        # A folder that could not be listed once, and now can.
-        return not job.served_token and job.state == "failed" and files.is_folder(ref.source)
+        # A folder that could not be listed once and now can, or a tool's file that was never indexed.
+        never_served = not job.served_token and job.state == "failed"
+        return never_served and (files.is_folder(ref.source) or listing.skips(source, ref.source))
     try:
         if files.stat(ref.source) is None:
             return True

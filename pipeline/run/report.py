@@ -13,7 +13,7 @@ from docbeam.backends.catalog.runs import Failure
 from docbeam.schemas.document import page_ranges
 from docbeam.schemas.jobs import Run
 from docbeam.transforms.counters import EMBEDDED, METADATA_CHANGED, SECONDS, USAGE
-from docbeam.transforms.sources.listing import PASSED_OVER
+from docbeam.transforms.sources.listing import EXCLUDED_BY, PASSED_OVER
 
 FINAL_REPORT = "FINAL_REPORT.json"
 
@@ -53,6 +53,7 @@ class Report(Struct):
     promoted: bool | None = None  # None unless this was a rebuild
     errors: list[str] = []  # why the run did not do all that was asked of it
     format: int = 1
+    excluded: dict[str, int] = {}  # how many files each pattern of `--exclude` matched
 
     @property
     def exit_status(self) -> int:
@@ -109,6 +110,7 @@ def gather(catalog: Catalog, run: Run, started_at: float) -> Report:
         passed_over={reason: int(count) for reason, count in _under(PASSED_OVER, counters).items()},
         seconds=round(time.time() - started_at, 2),
         stage_seconds={stage: round(seconds.get(stage, 0), 2) for stage in [*_STAGES, *seconds]},
+        excluded={pattern: int(count) for pattern, count in _under(EXCLUDED_BY, counters).items()},
         usage={name: int(count) for name, count in _under(USAGE, counters).items()},
         errors=[f"{unfinished:,} documents have no outcome. Run the same command again."]
         if unfinished

@@ -16,6 +16,7 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import ROW, DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
+from docbeam.transforms.sources.exclusions import folder_of, relative_pattern
 from docbeam.transforms.sources.listing import Listing
 
 
@@ -30,10 +31,32 @@ class Request(Struct, frozen=True):
     subscription: str | None = None
     detach: bool = False
     documents: list[DocumentRef] = []  # ready-made, as uploads are; nothing else is then touched
+    exclude: list[str] = []  # patterns to add to those that each folder or glob remembers
+    clear_excludes: bool = False  # and whether to forget those first
+
+    @property
+    def folders(self) -> list[Source]:
+        """The sources that are listed."""
+        return [source for source in self.sources if source.kind in ("folder", "glob")]
+
+    def exclusion_changes(self) -> tuple[list[str], dict[str, list[str]]]:
+        """Return the folders whose patterns are forgotten, and the patterns that each folder gains."""
+        added = {
+            folder_of(source): [relative_pattern(pattern, source) for pattern in self.exclude]
+            for source in self.folders
+        }
+        return list(added) if self.clear_excludes else [], added
 
     def validate(self, workspace: Workspace) -> None:
         if self.documents:
             return
+        if (self.exclude or self.clear_excludes) and (
+            self.only or not self.sources or self._has_only_manifests
+        ):
+            raise UsageError(
+                "--exclude and --clear-excludes need a folder or a glob, and do not go with --only."
+            )
+        self.exclusion_changes()
         if self.only and (self.prune or self.rebuild):
             raise UsageError(
                 "--only touches single documents, so it goes with neither --prune nor --rebuild."
@@ -44,6 +67,10 @@ class Request(Struct, frozen=True):
             raise UsageError("Name what to ingest: files, folders, patterns, --manifest FILE or --only ID.")
         elif not self.sources:
             workspace.serving()  # the documents must then come from the index
+
+    @property
+    def _has_only_manifests(self) -> bool:
+        return all(source.kind == "manifest" for source in self.sources)
 
     def _validate_endless(self) -> None:
         if self.only or self.rebuild or self.force or (self.watch and self.subscription):

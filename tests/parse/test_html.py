@@ -147,7 +147,7 @@ def test_encodings(read, head, encoding, setting):
 
 def test_a_character_that_is_cut_in_half_costs_only_itself(read):
     document = read(b"<meta charset=utf-8><p>" + "항구의 조수".encode()[:-1] + b"...")
-    assert (document.text, document.warnings[0].code) == ("항구의 조\ufffd...", "UNKNOWN_CHARACTERS")
+    assert (document.text, document.warnings[0].code) == ("항구의 조\ufffd...", "CHARACTERS_UNREAD")
 
 
 @pytest.mark.parametrize(

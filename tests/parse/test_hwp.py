@@ -55,7 +55,7 @@ def test_controls_give_their_text_in_place(b, read):
         "☒ 동의 ☐ 거부",
         "① 《장자》 ☒ \ufffd",
     ]
-    assert [warning.code for warning in document.warnings] == ["UNKNOWN_CHARACTERS"]
+    assert [warning.code for warning in document.warnings] == ["CHARACTERS_UNREAD"]
 
 
 def test_notes_boxes_and_page_headers(b, read):
@@ -221,3 +221,10 @@ def test_a_stream_that_is_cut_off_is_not_read_in_part(tmp_path):
     streams = parts | {"DocInfo": deflated(parts["DocInfo"])}
     streams["BodyText/Section0"] = deflated(parts["BodyText/Section0"])[:-4]
     assert failure(tmp_path, compound_file(streams), "a.hwp").code == ErrorCode.PARSE_FAILED
+
+
+def test_an_official_letters_subject_is_its_title(b, read):
+    head = b.grid(["수신", "항만공사 사장"], ["제 목", "도선료 조정 협의 요청"])
+    assert read(head, PROSE).metadata.title_ko == "도선료 조정 협의 요청"
+    assert read("수신  항만공사", "제목  도선료 조정 알림", PROSE).metadata.title_ko == "도선료 조정 알림"
+    assert read(b.grid(["제목", "지은이 이름"], ["조수", "김바다"]), PROSE).metadata.title_ko is None

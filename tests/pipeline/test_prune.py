@@ -76,7 +76,7 @@ def test_a_failed_listing_is_reported_and_prunes_nothing(filled, monkeypatch):
     assert [failure.code for failure in report.failures] == ["SOURCE_UNREADABLE"]
     assert "could not be listed" in report.errors[0] and "0.txt" in filled.served()
     assert filled.ingest(prune=True).documents.removed == 1
-    assert filled.json("status")["documents"] == {"indexed": 6, "failed": 0, "running": 0}
+    assert filled.json("status")["documents"] == {"indexed": 6, "failed": 0, "running": 0, "not_rewritten": 0}
 
 
 def test_a_manifest_prunes_what_it_no_longer_lists(project):

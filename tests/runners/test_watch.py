@@ -26,8 +26,9 @@ def watching(project, *arguments):
 
 def test_files_come_change_and_go_and_the_watch_follows_a_rebuild(project):
     project.write("before.txt", "Was there.")
-    with watching(project, "--prune"):
+    with watching(project, "--prune", "--exclude=*.draft.txt"):
         wait_for(lambda: project.served() == {"before.txt": "Was there."})
+        project.write("deep/secret.draft.txt", "Not yet.")
         project.write("deep/er/new.txt", "New.")
         project.write("before.txt", "Changed.")
         wait_for(lambda: project.served() == {"before.txt": "Changed.", "new.txt": "New."})

@@ -57,6 +57,21 @@ def test_a_released_index_carries_on(
     assert_rollback_restores(current, stores, first_chunks, tiny_model)
 
 
+def test_a_released_index_keeps_to_its_formats_and_its_tool_folders_until_told(released, current, tiny_model):
+    docs = released.folder / "docs"
+    (docs / "node_modules").mkdir(parents=True)
+    (docs / "node_modules/old.md").write_text("Old.")
+    (docs / "page.html").write_text("<p>Tides.</p>")
+    released.json("ingest", "docs", f"--set=embed.model={tiny_model}")
+    (docs / "node_modules/new.md").write_text("New.")
+    said = current.run("-m", "docbeam", "ingest", "docs", "--prune")
+    assert "1 .html" in said and "--set listing.formats=all" in said
+    assert [each["source"] for each in current.json("status", "--documents")["listing"]] == [
+        f"{docs}/node_modules/old.md"
+    ]
+    assert current.json("ingest", "docs", "--set=listing.formats=all")["documents"]["indexed"] == 1
+
+
 def build_two_generations(released, first_model, second_model, tagger):
     """Returns the chunks of the first generation."""
     folder = released.folder

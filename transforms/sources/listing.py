@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +12,12 @@ from docbeam.backends.files.uploaded import UPLOADS
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import IndexSpec
-from docbeam.schemas.text import file_name
+from docbeam.schemas.text import canonical, file_name
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.parse.formats import BUILT_IN, Formats
+from docbeam.transforms.parse.sniff import REFUSED_SUFFIXES
 from docbeam.transforms.plugins import installed_formats
+from docbeam.transforms.sources.exclusions import Exclusions
 from docbeam.transforms.sources.globs import matches
 from docbeam.transforms.sources.manifest import read_manifest
 from docbeam.transforms.sources.source_file import with_info
@@ -23,10 +25,13 @@ from docbeam.transforms.sources.source_file import with_info
 # The names of the counts that a listing keeps.
 PASSED_OVER = "passed_over:"
 LISTED = "listed:"
+EXCLUDED_BY = "excluded_by:"
 UNLISTED_FOLDERS = "unlisted_folders"
 
 _WILDCARD = re.compile(r"[*?\[]")
-_HIDDEN = (".", "~$", "__MACOSX")
+_HIDDEN = (".", "~$")
+_EXCLUDED = "excluded"
+_PAGE = 1000
 
 
 class Subfolder(NamedTuple):
@@ -36,14 +41,47 @@ class Subfolder(NamedTuple):
     location: str
 
 
+class ListingRecords:
+    """What a listing asks of an index, and tells it. This one is for a listing that has no index."""
+
+    def exclusions(self) -> Mapping[str, Sequence[str]]:
+        """Return the patterns of `--exclude`, by folder."""
+        return {}
+
+    def served(self, locations: Collection[str]) -> set[str]:
+        """Return those of the files that are indexed."""
+        return set()
+
+    def add_passed_over(self, files: Sequence[tuple[str, str]]) -> None:
+        """Record files that were not taken, each with the reason."""
+
+
+class _Reason(NamedTuple):
+    """Why a file is passed over."""
+
+    kind: str  # what the report counts it as
+    explanation: str
+    spares_served: bool = False  # a file that is already indexed is taken all the same
+    pattern: str | None = None
+
+
 class Listing:
     """The rules by which the files of a source become documents. The output's own files never do."""
 
-    def __init__(self, settings: IndexSpec | None = None, output: str | None = None) -> None:
+    def __init__(
+        self,
+        settings: IndexSpec | None = None,
+        output: str | None = None,
+        records: ListingRecords | None = None,
+    ) -> None:
         settings = settings or IndexSpec()
         self.root = settings.root
         slots = [slot for slot in (*settings.plugins, *installed_formats()) if slot.startswith("formats.")]
-        self._suffixes = {*Formats().by_suffix, *(slot.removeprefix("formats") for slot in slots)}
+        added = {slot.removeprefix("formats") for slot in slots}
+        self._readable = added | set(Formats().by_suffix)
+        self._taken = added | _suffixes_of(settings.listing.formats)
+        self._skipped = {canonical(name).casefold() for name in settings.listing.skip_folders}
+        self._records = records or ListingRecords()
         self._output = output and real_path(output)
 
     def sources(self, locations: Iterable[str | Path], manifests: Iterable[str | Path] = ()) -> list[Source]:
@@ -67,14 +105,11 @@ class Listing:
         for depth, part in enumerate(parts):
             if _WILDCARD.search(part) and not files.is_folder("/".join(parts[: depth + 1])):
                 source = Source("glob", "/".join(parts[:depth]), "/".join(parts[depth:]))
-                if any(
-                    isinstance(each, FileInfo) and self.covers(source, each.location)
-                    for each in _walk(source)
-                ):
+                if any(self._is_candidate(source, each) for each in _walk(source)):
                     return source
                 if re.search(r"[*?]", source.pattern):
                     raise UsageError(f"No document matches {text}.")
-        if _suffix(location) in self._suffixes:
+        if _suffix(location) in self._readable:
             return Source("file", location)  # and so a SOURCE_MISSING, which need not stop the others
         raise UsageError(f"There is no file or folder at {text}.")
 
@@ -110,7 +145,20 @@ class Listing:
         """Whether a listing of this source would give the file, if it were there."""
         if source.kind == "file":
             return real_path(location) == real_path(source.location)
-        return self._reason_to_pass(source, location) is None and not self.is_output(source, location)
+        inner = _relative(source, location)
+        if inner is None or not _fits(source, inner) or self.is_output(source, location):
+            return False
+        reason = self._reason_to_pass(self._exclusions(source), inner, location)
+        return reason is None or (reason.spares_served and bool(self._records.served([location])))
+
+    def excludes(self, source: Source, location: str) -> bool:
+        """Whether the file is within the source, and `--exclude` has named it."""
+        inner = _relative(source, location)
+        return bool(inner and _fits(source, inner) and self._exclusions(source).pattern_for(inner, location))
+
+    def skips(self, source: Source, location: str) -> bool:
+        """Whether the file lies in one of the source's tool folders."""
+        return bool(self._tool_folder((_relative(source, location) or "").split("/")[:-1]))
 
     def is_output(self, source: Source, location: str, folders: dict[str, str] | None = None) -> bool:
         """Whether the file is the output's own. In a source that is the output itself, only uploads are."""
@@ -125,33 +173,100 @@ class Listing:
     def ref(self, location: str) -> DocumentRef:
         return DocumentRef(document_id(location, self.root), location)
 
+    def _is_candidate(self, source: Source, found: FileInfo | UnlistedFolder) -> bool:
+        """Whether a glob matches a file that can be read, even one that the listing will pass over."""
+        inner = _relative(source, found.location) if isinstance(found, FileInfo) else None
+        return bool(inner and _fits(source, inner) and _suffix(found.location) in self._readable)
+
     def _files(
         self, source: Source, listed: Iterable[FileInfo | UnlistedFolder], counts: Counter[str]
     ) -> Iterator[DocumentRef]:
         folders: dict[str, str] = {}
+        exclusions = self._exclusions(source)
+        others: list[tuple[FileInfo, _Reason]] = []
         for found in listed:
             if self.is_output(source, found.location, folders):
                 continue
+            inner = _relative(source, found.location)
             if isinstance(found, UnlistedFolder):
-                # It goes on as a document that cannot be read, so that the report names it.
-                counts[UNLISTED_FOLDERS] += 1
-                yield self.ref(found.location)
-            elif (reason := self._reason_to_pass(source, found.location)) is None:
-                yield with_info(self.ref(found.location), found)
-            elif reason:
-                counts[f"{PASSED_OVER}{reason}"] += 1
+                if not (inner and self._skips_folder(exclusions, inner, found.location)):
+                    # It goes on as a document that cannot be read, so that the report names it.
+                    counts[UNLISTED_FOLDERS] += 1
+                    yield self.ref(found.location)
+            elif inner is not None and _fits(source, inner):
+                if reason := self._reason_to_pass(exclusions, inner, found.location, folders):
+                    others.append((found, reason))
+                else:
+                    yield with_info(self.ref(found.location), found)
+            if len(others) >= _PAGE:
+                yield from self._pass_over(others, counts)
+                others = []
+        yield from self._pass_over(others, counts)
 
-    def _reason_to_pass(self, source: Source, location: str) -> str | None:
-        """None for a document; empty for a file outside the source or its pattern, which is not counted."""
-        inner = _relative(source, location)
-        if inner is None or (source.pattern and not matches(inner, source.pattern)):
-            return ""
-        if any(part.startswith(_HIDDEN) for part in inner.split("/")):
-            return "hidden"
+    def _pass_over(
+        self, files: list[tuple[FileInfo, _Reason]], counts: Counter[str]
+    ) -> Iterator[DocumentRef]:
+        """Count and record these files, and give those that must be kept fresh all the same."""
+        spared = [file.location for file, reason in files if reason.spares_served]
+        served = self._records.served(spared) if spared else ()
+        passed = []
+        for file, reason in files:
+            if file.location in served:
+                yield with_info(self.ref(file.location), file)
+            else:
+                counts[f"{PASSED_OVER}{reason.kind}"] += 1
+                if reason.pattern:
+                    counts[f"{EXCLUDED_BY}{reason.pattern}"] += 1
+                passed.append((file.location, reason.explanation))
+        if passed:
+            self._records.add_passed_over(passed)
+
+    def _exclusions(self, source: Source) -> Exclusions:
+        return Exclusions(self._records.exclusions(), source)
+
+    def _reason_to_pass(
+        self, exclusions: Exclusions, inner: str, location: str, folders: dict[str, str] | None = None
+    ) -> _Reason | None:
+        """`inner` is the file's path within its source."""
+        if pattern := exclusions.pattern_for(inner, location, folders):
+            return _Reason(_EXCLUDED, f"matches --exclude {pattern}", pattern=pattern)
+        *parents, name = inner.split("/")
+        if any(part.startswith(_HIDDEN) for part in (*parents, name)):
+            return _Reason("hidden", "hidden, or an Office lock file")
         suffix = _suffix(location)
-        if suffix in self._suffixes:
+        if tool := self._tool_folder(parents):
+            explanation = f"in {tool}, which is one of listing.skip_folders"
+            return _Reason("in tool folders", explanation, spares_served=suffix in self._readable)
+        if suffix in self._taken:
             return None
-        return suffix if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix) else "other"
+        if suffix in self._readable:
+            return _Reason(suffix, "its format is not one of listing.formats", spares_served=True)
+        kind = suffix if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix) else "other"
+        refused = REFUSED_SUFFIXES.get(suffix)
+        return _Reason(kind, f"{refused.name}. {refused.advice}" if refused else "not a format that is read")
+
+    def _skips_folder(self, exclusions: Exclusions, inner: str, location: str) -> bool:
+        return bool(self._tool_folder(inner.split("/")) or exclusions.pattern_for(inner, location))
+
+    def _tool_folder(self, names: list[str]) -> str | None:
+        return next((name for name in names if canonical(name).casefold() in self._skipped), None)
+
+
+def _suffixes_of(names: Sequence[str]) -> set[str]:
+    """Return the suffixes of the formats that `listing.formats` names, each by any one of them."""
+    by_suffix, taken = Formats().by_suffix, set[str]()
+    for name in names:
+        suffix = f".{name.lower().lstrip('.')}"
+        named = [each for each in by_suffix.values() if suffix in (".all", f".{each.name}", *each.suffixes)]
+        if not named:
+            known = ", ".join(each.suffixes[0][1:] for each in BUILT_IN)
+            raise UsageError(f"The setting listing.formats is wrong: it takes `all`, or some of {known}.")
+        taken.update(suffix for each in named for suffix in each.suffixes)
+    return taken
+
+
+def _fits(source: Source, inner: str) -> bool:
+    return not source.pattern or matches(inner, source.pattern)
 
 
 def _counted(source: Source, refs: Iterable[DocumentRef], counts: Counter[str]) -> Iterator[DocumentRef]:

@@ -40,7 +40,7 @@ def parse_page(data: bytes, encoding: str) -> tuple[turbohtml.Document, list[Par
             "The page is not in the charset that it declares. Correct its <meta charset>, or save it again.",
         )
     return page, [
-        ParseWarning("UNKNOWN_CHARACTERS", f"{undecoded} characters are damaged, and read as \ufffd.")
+        ParseWarning("CHARACTERS_UNREAD", f"{undecoded} characters are damaged, and read as \ufffd.")
     ]
 
 

@@ -1,6 +1,8 @@
 """Hangul documents: HWP 5 and HWPX, which share one model once they are decoded."""
 
+import re
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 from docbeam.schemas.document import ParseWarning
@@ -8,6 +10,7 @@ from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse.blocks.assets import assets_of
 from docbeam.transforms.parse.blocks.front import with_byline_if_paper
 from docbeam.transforms.parse.blocks.garbage import collection_paused
+from docbeam.transforms.parse.blocks.items import BlockItem
 from docbeam.transforms.parse.blocks.segments import split_at_headings
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 from docbeam.transforms.parse.errors import no_text
@@ -21,7 +24,8 @@ from docbeam.transforms.parse.hwp.owpml import HWPX_FILE, decode_hwpx
 from docbeam.transforms.parse.office.archive import Archive
 from docbeam.transforms.parse.wording import squash
 
-_OPENING_ITEMS = 20
+_OPENING_ITEMS, _OPENING_CELLS = 20, 40
+_SUBJECT = re.compile(r"(?m)^제\s*목[\s:：|]+([^|\n]{4,150})")
 
 
 @collection_paused()
@@ -48,11 +52,24 @@ def _draft(media_type: str, document: Document, limits: Limits, pictures_dir: Pa
         margins = DraftBlock("paragraph", "\n".join(body.margin_lines), is_margin=True)
         segments = [DraftSegment([margins]), *(segment for segment in segments if segment.blocks)]
     message = f"{body.unknown_characters} old Hangul or private-use characters read as \ufffd."
-    warnings = [ParseWarning("UNKNOWN_CHARACTERS", message)] if body.unknown_characters else []
+    warnings = [ParseWarning("CHARACTERS_UNREAD", message)] if body.unknown_characters else []
     properties = dict(document.properties)
     # Hangul takes the title from the first line when a file is first saved, and a template's stays.
     if squash(properties.get("title", "")) not in {
         squash(item.block.text) for item in items[:_OPENING_ITEMS]
     }:
         properties.pop("title", None)
+    if subject := _letter_subject(items[:_OPENING_ITEMS]):
+        properties["title"] = subject
     return with_byline_if_paper(Draft(media_type, segments, properties, assets, warnings=warnings))
+
+
+def _letter_subject(opening: list[BlockItem]) -> str | None:
+    """Return what follows `제목` in an official letter (공문), which is mostly laid out as a table."""
+    lines = []
+    for item in opening:
+        cells = item.block.table.cells[:_OPENING_CELLS] if item.block.table else ()
+        lines += [item.block.text, *(f"{cell.text} | {after.text}" for cell, after in pairwise(cells))]
+    text = "\n".join(lines)
+    found = _SUBJECT.search(text) if re.search(r"(?m)^수\s*신", text) else None
+    return found[1].strip() if found else None

@@ -73,7 +73,8 @@ def with_reading(text: str, reading: str) -> str:
 
 
 def check_box(is_checked: bool, caption: str) -> str:
-    return f"{CHECKED if is_checked else UNCHECKED} {caption} "
+    """As in any Windows control, the caption holds an ampersand as two."""
+    return f"{CHECKED if is_checked else UNCHECKED} {caption.replace('&&', '&')} "
 
 
 def equation(script: str) -> str:

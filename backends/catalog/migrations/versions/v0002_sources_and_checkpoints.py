@@ -1,4 +1,4 @@
-"""Sources and metadata apart from generations, checkpoints, warnings and plug-ins.
+"""Sources and metadata apart from generations, checkpoints, warnings, plug-ins and the rules of listings.
 
 It only adds, so that a job which the previous release left running can finish.
 """
@@ -28,6 +28,7 @@ def upgrade() -> None:
     tables = sa.MetaData()
     jobs, metadata = (sa.Table(name, tables, autoload_with=db) for name in ("jobs", "document_metadata"))
     _start_revisions(db, jobs)
+    _keep_to_released_formats(db)
     for page in in_pages(_source_rows(db, jobs)):
         db.execute(sources.insert(), page)
     # A failed attempt could leave the served version with outdated metadata.
@@ -51,6 +52,7 @@ def _add_columns() -> None:
     op.add_column("documents", sa.Column("warnings", sa.JSON()))
     op.add_column("documents", sa.Column("rewrite", sa.Text()))
     op.create_index("ix_replies_document_id", "replies", ["document_id"])
+    op.add_column("runs", sa.Column("summary", sa.JSON()))
     op.add_column("replies", sa.Column("rewrite", sa.Text()))
     op.add_column(
         "document_metadata", sa.Column("derived", _searchable(sa.JSON()), nullable=False, server_default="{}")
@@ -76,6 +78,19 @@ def _create_tables() -> sa.Table:
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Index("checkpoints_by_revision", "generation", "revision"),
     )
+    op.create_table(
+        "exclusions",
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("pattern", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "run_passed_over",
+        sa.Column(
+            "run_id", sa.Text(), sa.ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True
+        ),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+    )
     return op.create_table(
         "document_sources",
         sa.Column("document_id", sa.Text(), primary_key=True),
@@ -86,7 +101,16 @@ def _create_tables() -> sa.Table:
         sa.Column("encoding", sa.Text()),
         sa.Column("removed", sa.Boolean(), nullable=False),
         sa.Column("first_seen", sa.Double(), nullable=False),
+        sa.Column("moved", sa.Boolean(), nullable=False, server_default=sa.false()),
     )
+
+
+def _keep_to_released_formats(db: sa.Connection) -> None:
+    """A scheduled job must not start to publish spreadsheets and speaker notes unasked."""
+    generations = sa.table("generations", sa.column("id"), sa.column("settings", sa.JSON()))
+    for number, settings in db.execute(sa.select(generations)).all():
+        kept = settings | {"listing": {"formats": ["pdf", "docx", "txt", "md"]}}
+        db.execute(generations.update().where(generations.c.id == number).values(settings=kept))
 
 
 def _start_revisions(db: sa.Connection, jobs: sa.Table) -> None:
