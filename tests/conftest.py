@@ -1,8 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.enrich.scans import FONT
 from tests.project import Project
 from tests.retrieval.model_server import ModelServer
 from tests.tiny_model import build_tiny_model
@@ -52,3 +54,10 @@ def remote(tmp_path, models):
 @pytest.fixture
 def project(tmp_path, tiny_model):
     return Project(tmp_path, tiny_model)
+
+
+@pytest.fixture
+def tesseract():
+    if not (shutil.which("tesseract") and FONT.exists()):
+        missing = "needs Debian's tesseract-ocr, tesseract-ocr-kor and fonts-nanum"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing)

@@ -183,6 +183,7 @@ class Api:
             source=file_name(stored.source),
             media_type=stored.media_type,
             pages=_page_count(stored),
+            page_starts=[segment.start for segment in segments[: _page_count(stored)]],
             has_file=_has_file(stored),
             outdated=version.outdated,
             headings=excerpts.headings(segments),

@@ -122,6 +122,7 @@ class Contents(Struct):
     source: str
     media_type: str
     pages: int  # that can be drawn
+    page_starts: list[int]  # where each of them starts in the text
     has_file: bool
     outdated: bool
     headings: list[Heading]

@@ -1,20 +1,10 @@
-import os
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import pytest
 
-from tests.enrich.scans import FONT
 from tests.retrieval.model_server import ModelServer
-
-
-@pytest.fixture
-def tesseract():
-    if not (shutil.which("tesseract") and FONT.exists()):
-        missing = "needs Debian's tesseract-ocr, tesseract-ocr-kor and fonts-nanum"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing)
 
 
 @pytest.fixture

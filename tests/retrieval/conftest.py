@@ -1,4 +1,8 @@
+import os
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 import docbeam
 from tests.parse.pdf_builder import BOLD, Pdf
@@ -78,3 +82,12 @@ def index(shelf):
 @pytest.fixture
 def chat_settings(models):
     return {"chat.model": "stand-in", "chat.url": models.url, "chat.attempts": 2}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

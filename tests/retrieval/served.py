@@ -44,10 +44,10 @@ def refusal(reply):
 
 
 @contextmanager
-def serving(project, settings=None, token=None):
+def serving(project, settings=None, token=None, port=0):
     choices = Choices(None, project.settings | {"serve.poll_seconds": 0.05} | (settings or {}))
     with (
-        serve.listen("127.0.0.1", 0) as listener,
+        serve.listen("127.0.0.1", port) as listener,
         serve.open_server(project.output, choices, token) as server,
         Client(f"http://127.0.0.1:{listener.getsockname()[1]}") as client,
     ):

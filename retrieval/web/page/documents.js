@@ -1,148 +1,110 @@
-import { call, documentPath, upload } from "./api.js";
-import { button, byId, fill, make, plural, reporting, turns } from "./dom.js";
-import { showGraph } from "./graph.js";
-import { narrowTo } from "./search.js";
-import { read } from "./viewer.js";
+// The documents view: uploads, and the list with its filter, order and actions.
 
-const POLL_MILLISECONDS = 700;
-const STATES = { queued: "Queued", running: "Indexing", cancelling: "Cancelling", done: "Indexed", cancelled: "Cancelled" };
-const nextTurn = turns();
-const followed = new Map(); // each open job's line, by the job's id
-let limitMb = Infinity;
-let hasGraphs = false;
-let sending = Promise.resolve();
+import { withQuery } from "./api.js";
+import { Button, DocumentLink, Problem } from "./controls.js";
+import { Failure, UnreadPages } from "./failures.js";
+import { html, useEffect, useLayoutEffect, useRef } from "./html.js";
+import { isOpen, reindex, remove } from "./jobs.js";
+import { useJson } from "./resources.js";
+import { search } from "./search.js";
+import { focusSoon, navigate, state } from "./state.js";
+import { formatTime, t } from "./strings.js";
+import { UploadPanel } from "./upload-panel.js";
 
-export async function setUpDocuments() {
-  byId("files").onchange = (event) => {
-    add([...event.target.files]);
-    event.target.value = "";
+const ROWS = 50;
+const TYPING_MILLISECONDS = 200;
+const ORDERS = {
+  title: { sort: "title" },
+  name: { sort: "name" },
+  newest: { sort: "updated", descending: true },
+  oldest: { sort: "updated" },
+  longest: { sort: "chunks", descending: true },
+};
+
+export function DocumentsView() {
+  const { name, state: wanted, order } = state.route;
+  const skip = state.route.skip ?? 0;
+  // In these orders, `after` is the number of documents to skip.
+  const query = { name, state: wanted, ...(ORDERS[order] ?? ORDERS.title), after: skip, limit: ROWS };
+  const list = useJson(withQuery("documents", query), { keep: true });
+  const { documents = [], total = 0 } = list.data ?? {};
+  useEffect(() => {
+    if (list.data && !documents.length && skip) navigate({ skip: Math.max(0, Math.ceil(total / ROWS) - 1) * ROWS }, { replace: true });
+  }, [list.data]);
+  const turn = (step) => {
+    navigate({ skip: skip + step * ROWS });
+    focusSoon(() => document.getElementById("shown"));
   };
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    byId("drop").classList.add("over");
-  });
-  addEventListener("dragleave", () => byId("drop").classList.remove("over"));
-  addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    byId("drop").classList.remove("over");
-    location.hash = "documents";
-    add([...event.dataTransfer.files]);
-  });
-  byId("failed-only").onchange = reporting(() => list());
-  poll();
-  const status = await showTotals();
-  if (!status.documents && !location.hash) location.hash = "documents";
-  for (const job of (await call("GET", "/jobs")).jobs.filter(isOpen).reverse()) follow(job, jobLine(job.source));
+  return html`
+    ${canWrite() && html`<${UploadPanel} />`}
+    <${ListControls} />
+    <${Problem} of=${list} />
+    <p id="shown" class="quiet" role="status" tabindex="-1">
+      ${list.data && (total ? t.shown(skip + 1, skip + documents.length, total) : t[name || wanted ? "noneMatch" : "noneYet"])}
+    </p>
+    <ul id="documents" aria-label=${t.documents} aria-busy=${list.loading}>
+      ${documents.map((entry) => html`<${Row} key=${entry.document_id} entry=${entry} />`)}
+    </ul>
+    ${total > ROWS && html`
+      <div class="choices">
+        <${Button} off=${!skip} onClick=${() => turn(-1)}>${t.previous}<//>
+        <${Button} off=${skip + ROWS >= total} onClick=${() => turn(1)}>${t.next}<//>
+      </div>
+    `}
+  `;
 }
 
-export async function refresh() {
-  await showTotals();
-  await list();
+const canWrite = () => state.status && !state.status.read_only;
+
+function ListControls() {
+  const { name, state: wanted, order } = state.route;
+  const [box, timer] = [useRef(), useRef()];
+  const narrow = (changes) => navigate({ ...changes, skip: null }, { replace: true });
+  useLayoutEffect(() => void (document.activeElement !== box.current && (box.current.value = name ?? "")), [name]);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  const onInput = () => {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => narrow({ name: box.current.value }), TYPING_MILLISECONDS);
+  };
+  const choice = (label, key, value, labels) => html`
+    <select aria-label=${label} value=${value} onChange=${(event) => narrow({ [key]: event.target.value })}>
+      ${Object.entries(labels).map(([option, text]) => html`<option value=${option}>${text}</option>`)}
+    </select>
+  `;
+  return html`
+    <div class="toolbar list-controls">
+      <input ref=${box} type="search" aria-label=${t.findDocument} placeholder=${t.findDocument} onInput=${onInput} />
+      ${choice(t.state, "state", wanted ?? "", t.stateChoices)} ${choice(t.order, "order", order ?? "title", t.orders)}
+    </div>
+  `;
 }
 
-async function showTotals() {
-  const status = await call("GET", "/status");
-  limitMb = status.upload_mb;
-  hasGraphs = status.has_graphs;
-  fill(byId("size-limit"), `, up to ${limitMb} MB each`);
-  const failed = status.failed ? `, ${status.failed} failed` : "";
-  fill(byId("totals"), `${plural(status.documents, "document")}, ${plural(status.chunks, "chunk")}${failed}`);
-  return status;
-}
-
-async function list(after = "") {
-  const isCurrent = nextTurn();
-  const query = new URLSearchParams({ after, ...(byId("failed-only").checked && { state: "failed" }) });
-  const page = await call("GET", `/documents?${query}`);
-  if (!isCurrent()) return;
-  const body = byId("documents").tBodies[0];
-  fill(body, after ? [...body.rows] : [], page.documents.map(documentRow));
-  Object.assign(byId("more"), { hidden: !page.next, onclick: reporting(() => list(page.next)) });
-}
-
-function documentRow(entry) {
+function Row({ entry }) {
   const { document_id: id, title, source, searchable } = entry;
-  const remove = async () => {
-    if (!confirm(`Take ${source} out of the index?`)) return;
-    await call("DELETE", documentPath(id));
-    await refresh();
+  const job = state.jobs.find((each) => each.document_id === id && isOpen(each));
+  const facts = [title !== source && source, searchable && t.chunks(entry.chunks), formatTime(entry.updated_at)];
+  const onDelete = async (event) => {
+    const row = event.target.closest("li");
+    const neighbour = (row.nextElementSibling ?? row.previousElementSibling)?.querySelector("a, button");
+    if (await remove(entry)) focusSoon(() => neighbour ?? document.getElementById("shown"));
   };
-  const reindex = async () => follow(await call("POST", `${documentPath(id)}/reindex`), jobLine(source));
-  const name = searchable ? button(title, () => read(id), { className: "link" }) : title;
-  const notes = [
-    entry.code && searchable && "The older version is still served.",
-    entry.unread_pages.length && `No usable text on ${plural(entry.unread_pages.length, "page")}.`,
-  ];
-  return make(
-    "tr",
-    {},
-    make("td", {}, name, title !== source && make("div", { className: "quiet" }, source)),
-    make("td", {}, describe(entry), make("div", { className: "quiet" }, notes.filter(Boolean).join(" "))),
-    make("td", {}, String(entry.chunks)),
-    make(
-      "td",
-      { className: "actions" },
-      button("Search", () => narrowTo(id, title), { disabled: !searchable }),
-      hasGraphs && button("Graph", () => showGraph(id, title), { disabled: !searchable }),
-      button("Re-index", reindex),
-      button("Delete", remove),
-    ),
-  );
-}
-
-function describe({ state, code, message }) {
-  return STATES[state] ?? make("span", { className: "failed" }, code ? `${code}: ${message}` : message);
-}
-
-function jobLine(name) {
-  const line = { bar: make("progress", { value: 0, ariaLabel: name }), note: make("span", {}, "Waiting") };
-  byId("jobs").prepend(make("li", { className: "row" }, make("strong", {}, name), line.bar, line.note));
-  return line;
-}
-
-function add(files) {
-  for (const file of files) {
-    const line = jobLine(file.name);
-    sending = sending.then(() => send(file, line)).catch((error) => update(line, error));
-  }
-}
-
-async function send(file, line) {
-  // A browser that is refused halfway through sending sees only a broken connection.
-  if (file.size > limitMb * 2 ** 20) {
-    throw Object.assign(new Error(`The file is larger than ${limitMb} MB.`), { code: "LIMIT_EXCEEDED" });
-  }
-  fill(line.note, "Sending");
-  follow(await upload(file, (share) => (line.bar.value = share)), line);
-}
-
-const isOpen = (job) => ["queued", "running", "cancelling"].includes(job.state);
-
-function follow(job, line) {
-  followed.set(job.job_id, line);
-  update(line, job);
-}
-
-function update(line, job) {
-  fill(line.note, describe(job));
-  if (isOpen(job)) line.bar.removeAttribute("value");
-  else Object.assign(line.bar, { value: 1, hidden: job.state !== "done" });
-}
-
-async function poll() {
-  try {
-    let ended = false;
-    // Jobs end in about the order that they came, so the oldest few are enough to ask about.
-    for (const [id, line] of [...followed].slice(0, 20)) {
-      const job = await call("GET", `/jobs/${id}`);
-      update(line, job);
-      if (!isOpen(job)) ended = followed.delete(id);
-    }
-    if (ended) await refresh();
-  } catch {
-    // The server may be restarting, and its jobs outlive that.
-  }
-  setTimeout(poll, POLL_MILLISECONDS);
+  const action = (text, onClick, off) => html`
+    <${Button} label=${`${text}: ${title}`} off=${off} onClick=${onClick}>${text}<//>
+  `;
+  return html`
+    <li class=${state.route.doc === id && "open"}>
+      <div class="about">
+        <strong>${searchable ? html`<${DocumentLink} to=${{ doc: id }}>${title}<//>` : title}</strong>
+        <p class="quiet">${facts.filter(Boolean).join(" · ")}</p>
+        ${(job || entry.state === "running") && html`<p class="busy">${t.states[job?.state ?? "running"]}</p>`}
+        ${!job && entry.code && html`<${Failure} of=${entry} />`}
+        ${!job && entry.code && searchable && html`<p class="quiet">${t.olderServed}</p>`}
+        ${!job && entry.unread_pages.length > 0 && html`<${UnreadPages} of=${entry} />`}
+      </div>
+      <div class="actions">
+        ${searchable && action(t.search, () => search({ only: id }))}
+        ${canWrite() && [action(t.reindex, () => reindex(entry), Boolean(job)), action(t.delete, onDelete)]}
+      </div>
+    </li>
+  `;
 }

@@ -1,142 +1,123 @@
-import { call, picture } from "./api.js";
-import { button, byId, fill, make, plural, reporting, turns } from "./dom.js";
-import { hideViewer, isSlide, view } from "./viewer.js";
+// The search view: the query, and its answer and hits.
 
-const form = byId("search-form");
-const nextTurn = turns();
-let onlyDocument = null;
+import { call } from "./api.js";
+import { Button, DocumentLink, Problem } from "./controls.js";
+import { Filters, hasFilters, requestFilters } from "./filters.js";
+import { HitCard, placeOf } from "./hit.js";
+import { html, useEffect, useLayoutEffect, useRef } from "./html.js";
+import { wordPattern } from "./marking.js";
+import { useResource } from "./resources.js";
+import { focusSoon, navigate, NO_DOCUMENT, NO_FILTERS, refresh, state, update } from "./state.js";
+import { t } from "./strings.js";
 
-export function setUpSearch() {
-  form.onsubmit = reporting(async (event) => {
+const HITS_AT_ONCE = 10;
+const MOST_HITS = 999;
+const sideBySide = matchMedia("(min-width: 960px)");
+
+/** Starts a search that differs from the current one by these changes. */
+export function search(changes) {
+  update({ opensFirstHit: sideBySide.matches });
+  navigate({ view: "search", k: null, ...NO_DOCUMENT, ...changes });
+}
+
+export function SearchView() {
+  const { q, ask, doc } = state.route;
+  const box = useRef();
+  useLayoutEffect(() => void (box.current.value = q ?? ""), [q]);
+  useEffect(() => void (q || doc || box.current.focus()), []);
+  const onSubmit = (event) => {
     event.preventDefault();
-    await run(event.submitter?.value === "ask");
-  });
-  byId("only").onclick = () => narrowTo(null);
-}
-
-export function narrowTo(documentId, title) {
-  onlyDocument = documentId;
-  Object.assign(byId("only"), { hidden: !documentId, textContent: `Only ${title} ×` });
-  location.hash = "search";
-  if (form.elements.query.value) form.requestSubmit();
-}
-
-async function run(asking) {
-  const isCurrent = nextTurn();
-  const { query, year_from, year_to, author, source, rerank } = form.elements;
-  const year = (input) => (input.value ? input.valueAsNumber : null);
-  const request = {
-    [asking ? "question" : "query"]: query.value,
-    year_from: year(year_from),
-    year_to: year(year_to),
-    author: author.value,
-    source: source.value,
-    documents: onlyDocument ? [onlyDocument] : null,
-    rerank: rerank.checked,
+    const changes = { q: box.current.value.trim(), ask: event.submitter?.value === "ask" ? 1 : null };
+    if (changes.q === q) refresh();
+    search(changes);
   };
-  fill(byId("progress"), asking ? "Asking…" : "Searching…");
-  const result = await call("POST", asking ? "/ask" : "/search", request).finally(() => {
-    if (isCurrent()) fill(byId("progress"));
-  });
-  if (!isCurrent()) return;
-  const rewritten = result.rewrites?.length ? `. Also searched: ${result.rewrites.join("; ")}` : "";
-  fill(byId("progress"), result.hits.length ? plural(result.hits.length, "hit") : "Nothing matches", rewritten);
-  const notices = result.skipped.map((reason) => make("p", { className: "notice" }, reason));
-  fill(byId("answer"), notices, asking && answerCard(result));
-  fill(byId("hits"), result.hits.map((hit, place) => hitCard(hit, place, result.query ?? result.question)));
-  hideViewer();
-  if (result.hits.length) await choose(result.hits[0], 0);
+  return html`
+    <form id="search-form" role="search" onSubmit=${onSubmit}>
+      <input ref=${box} type="search" aria-label=${t.query} placeholder=${t.queryHint} enterkeyhint="search" />
+      <button class="primary">${t.search}</button>
+      ${state.status?.has_chat_model && html`<button value="ask">${t.ask}</button>`}
+    </form>
+    ${doc && html`<${Button} class="skip" onClick=${() => document.getElementById("viewer").focus()}>${t.toViewer}<//>`}
+    <${Filters} search=${(changes) => search({ q: box.current.value.trim(), ...changes })} />
+    ${q ? html`<${Results} query=${q} isAsking=${Boolean(ask)} />` : html`<p class="empty">${t.welcome}</p>`}
+  `;
 }
 
-function choose(hit, place, pageNo) {
-  [...byId("hits").children].forEach((card, at) => card.classList.toggle("chosen", at === place));
-  return view(hit, pageNo);
-}
+function Results({ query, isAsking }) {
+  const { route, revision, removals, opensFirstHit } = state;
+  const k = Math.min(route.k || HITS_AT_ONCE, MOST_HITS);
+  const request = { [isAsking ? "question" : "query"]: query, rerank: Boolean(route.rerank), ...requestFilters() };
+  // One hit more tells whether there are more. An answer costs a chat call, so only a deletion renews it.
+  const load = () => (isAsking ? call("POST", "ask", request) : call("POST", "search", { ...request, k: k + 1 }));
+  const found = useResource(JSON.stringify(request), load, { revision: isAsking ? removals : `${revision} ${k}` });
+  const hits = found.data?.hits.slice(0, k) ?? [];
+  const askedFrom = useRef(null); // the number of hits that were shown when more were asked for
 
-function answerCard({ answered, answer, citations, hits }) {
-  const links = citations.map(({ label, title, page_no, hit }) =>
-    button(`[${label}] ${title}${page_no ? `, page ${page_no}` : ""}`, () => choose(hits[hit], hit, page_no), {
-      className: "link",
-    }),
-  );
-  return make("div", { className: answered ? "card answer" : "notice" }, make("p", { className: "text" }, answer), links);
-}
+  useEffect(() => {
+    if (!found.data) return;
+    if (opensFirstHit) {
+      update({ opensFirstHit: false });
+      if (hits.length && !route.doc) navigate(placeOf(hits[0]), { replace: true });
+    }
+  }, [found.data, opensFirstHit]);
+  useEffect(() => {
+    const first = askedFrom.current;
+    if (first !== null) focusSoon(() => document.querySelectorAll(".hit h2 a")[first]);
+    askedFrom.current = null;
+  }, [found.data]);
 
-function hitCard(hit, place, query) {
-  const about = hit.paper_metadata;
-  const passage = Array.from(hit.section_content).slice(hit.start - hit.content_start, hit.end - hit.content_start);
-  const facts = [
-    hit.source,
-    hit.page_no && `${isSlide(hit) ? "slide" : "page"} ${hit.page_no}`,
-    (about.authors_ko ?? about.authors_en)?.slice(0, 3).join(", "),
-    about.publication_year,
-    hit.also_in.length && `also in ${plural(hit.also_in.length, "other document")}`,
-    hit.source_query !== query && `found by “${hit.source_query}”`,
-  ];
-  const open = async () => {
-    await choose(hit, place);
-    byId("viewer").scrollIntoView({ block: "nearest" });
+  const more = () => {
+    askedFrom.current = hits.length;
+    navigate({ k: k + HITS_AT_ONCE }, { replace: true });
   };
-  return make(
-    "article",
-    { className: "card" },
-    make(
-      "div",
-      { className: "row" },
-      make("h2", {}, button(about.title, open, { className: "link" })),
-      make("span", { className: "chip", title: "Relevance" }, hit.relevance_score.toFixed(2)),
-    ),
-    make("p", { className: "quiet" }, facts.filter(Boolean).join(" · ")),
-    hit.outdated && make("p", { className: "notice" }, "Outdated: a newer version of this file could not be indexed."),
-    make(
-      "div",
-      { className: "beside" },
-      make("p", { className: "text passage" }, withWords(passage.join(""), query)),
-      about.toc_tree && make("pre", { className: "contents", title: "Contents" }, about.toc_tree),
-    ),
-    make("div", { className: "related" }, hit.related_images.map(figure), hit.related_tables.map(table)),
-    about.summary && make("details", {}, make("summary", {}, "Summary"), make("p", {}, about.summary)),
-    button("Search only this document", () => narrowTo(hit.document_id, about.title), { className: "link quiet" }),
-  );
+  const pattern = wordPattern(query);
+  const hasMore = found.data?.hits.length > k && k < MOST_HITS;
+  const summary = found.data && (hits.length ? t.hits(hits.length, hasMore) : t.nothing);
+  return html`
+    <p class="quiet" role="status">${found.loading ? t[isAsking ? "asking" : "searching"] : summary}</p>
+    <${Problem} of=${found} />
+    ${found.data?.rewrites?.length > 0 && html`<p class="quiet">${t.alsoSearched(found.data.rewrites.join("; "))}</p>`}
+    ${found.data?.skipped.map((reason) => html`<p class="notice">${reason}</p>`)}
+    ${isAsking && found.data && html`<${Answer} ...${found.data} />`}
+    ${found.data && !hits.length && hasFilters() && html`
+      <p class="empty"><${Button} onClick=${() => search(NO_FILTERS)}>${t.searchUnfiltered}<//></p>
+    `}
+    <ol id="hits" onKeyDown=${moveAmongHits}>
+      ${hits.map((hit) => html`
+        <${HitCard} key=${`${hit.chunk_index} ${hit.document_id}`} hit=${hit} pattern=${pattern} search=${search} />
+      `)}
+    </ol>
+    ${hasMore && html`<${Button} class="more" onClick=${more}>${t.moreHits}<//>`}
+  `;
 }
 
-/** Marks the query's words. Korean ones carry particles, so their beginnings count too. */
-function withWords(text, query) {
-  const words = (query.normalize("NFC").match(/[\p{L}\p{N}]{2,}/gu) ?? []).slice(0, 30);
-  const patterns = words.flatMap((word) => {
-    if (/^[가-힣]/.test(word)) return [word, word.replace(/(?<=..)[은는이가을를의에와과도로]$/, "")];
-    return word.length > 3 || /^[A-Z\d]+$/.test(word) ? [`(?<![a-z\\d])${word}`] : [];
-  });
-  if (!patterns.length) return text;
-  const parts = text.split(new RegExp(`(${patterns.join("|")})`, "iu"));
-  return parts.map((part, at) => (at % 2 ? make("b", {}, part) : part));
+function moveAmongHits(event) {
+  const card = event.target.closest(".hit");
+  const next = { ArrowDown: card?.nextElementSibling, ArrowUp: card?.previousElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.querySelector("h2 a").focus();
 }
 
-function figure({ image_path, description }) {
-  const element = make("figure", {}, make("figcaption", {}, description));
-  picture(image_path, description ?? "A figure").then(
-    (image) => element.prepend(image),
-    (error) => element.prepend(make("p", { className: "quiet" }, error.message)),
-  );
-  return element;
-}
-
-function table({ cells, header_rows, description, truncated }) {
-  const rows = [];
-  const taken = new Set();
-  for (const { text, row, column, row_span = 1, column_span = 1 } of cells) {
-    while (rows.length <= row) rows.push({ element: make("tr"), next: 0 });
-    // Empty cells may be left out, and those under a taller cell always are.
-    for (let at = rows[row].next; at < column; at++) {
-      if (!taken.has(`${row} ${at}`)) rows[row].element.append(make("td"));
-    }
-    for (let down = 1; down < Math.min(row_span, cells.length); down++) {
-      for (let across = 0; across < column_span; across++) taken.add(`${row + down} ${column + across}`);
-    }
-    rows[row].element.append(make(row < header_rows ? "th" : "td", { rowSpan: row_span, colSpan: column_span }, text));
-    rows[row].next = column + column_span;
-  }
-  const caption = [description, truncated && "(first rows)"].filter(Boolean).join(" ");
-  const grid = make("table", {}, rows.map((row) => row.element));
-  return make("figure", {}, make("div", { className: "grid" }, grid), make("figcaption", {}, caption));
+function Answer({ answered, answer, citations, hits }) {
+  if (!answered) return html`<p class="notice">${answer}</p>`;
+  const link = ({ hit, page_no }, text) => html`
+    <${DocumentLink} to=${{ ...placeOf(hits[hit]), page: page_no }}>${text}<//>
+  `;
+  const linked = (part) => {
+    const citation = citations.find(({ label }) => label === part);
+    return citation ? link(citation, part) : part;
+  };
+  // Only what stands between square brackets can be a label.
+  const parts = answer.split(/(\[[^\]\n]*\])/).map((part, at) => (at % 2 ? part.split(/([\][,;\s])/).map(linked) : part));
+  return html`
+    <section class="card answer" aria-label=${t.answer}>
+      <p class="text">${parts}</p>
+      <ul>
+        ${citations.map((each) => html`
+          <li>${link(each, `[${each.label}] ${each.title}${each.page_no ? `, ${t.page(each.page_no)}` : ""}`)}</li>
+        `)}
+      </ul>
+    </section>
+  `;
 }

@@ -1,83 +1,88 @@
-// The chosen hit in its place: on its PDF page, in its section, or in the whole document.
+// The open document: its pages, its text or its graph.
 
-import { call, documentPath, picture } from "./api.js";
-import { button, byId, fill, make, turns, withSpan } from "./dom.js";
+import { documentPath, fetchBlob, reporting, withQuery } from "./api.js";
+import { Button, Link, Problem } from "./controls.js";
+import { GraphTab } from "./graph.js";
+import { html, useState } from "./html.js";
+import { PagesTab } from "./pages.js";
+import { useJson } from "./resources.js";
+import { closeDocument, navigate, NO_DOCUMENT, openDocument, state } from "./state.js";
+import { t } from "./strings.js";
+import { TextTab } from "./text.js";
 
-const nextTurn = turns();
+const TABS = { pages: PagesTab, text: TextTab, graph: GraphTab };
+const KEPT_MILLISECONDS = 60_000; // for the browser to read a fetched file
 
-export function hideViewer() {
-  nextTurn();
-  byId("viewer").hidden = true;
+export function Viewer() {
+  const { doc, token } = state.route;
+  const contents = useJson(withQuery(`${documentPath(doc)}/contents`, { token }));
+  const [isWide, setWide] = useState(false);
+  const about = contents.data;
+  const onKeyDown = (event) => event.key === "Escape" && closeDocument();
+  return html`
+    <aside id="viewer" class=${isWide && "wide"} tabindex="-1" aria-label=${t.openDocument} onKeyDown=${onKeyDown}>
+      <header>
+        <h2>${about?.title ?? (contents.loading ? t.loading : t.openDocument)}</h2>
+        <${Button} class="plain widen" aria-pressed=${isWide} onClick=${() => setWide(!isWide)}>${t.widen}<//>
+        <${Button} onClick=${closeDocument}>${t.close}<//>
+      </header>
+      <${Problem} of=${contents}>
+        ${contents.error?.code === "DOCUMENT_CHANGED" && html`
+          <${Button} onClick=${() => openDocument({ ...NO_DOCUMENT, doc })}>${t.openCurrent}<//>
+        `}
+      <//>
+      ${about && html`<${Document} key=${about.token} about=${about} />`}
+    </aside>
+  `;
 }
 
-// A slide has a page number, but nothing draws it.
-export function isSlide(hit) {
-  return /\.pptx$/i.test(hit.source);
+function Document({ about }) {
+  const { doc, tab: wanted, page, start } = state.route;
+  const link = (part, values) => withQuery(`${documentPath(doc)}/${part}`, { token: about.token, ...values });
+  const tabs = [about.pages > 0 && "pages", "text", (state.status?.has_graphs || wanted === "graph") && "graph"].filter(Boolean);
+  const tab = tabs.includes(wanted) ? wanted : tabs[0];
+  // The text opens at the page that was being read, or at the hit if that is on it.
+  const [pageStart, nextStart = Infinity] = about.page_starts.slice((page ?? 1) - 1);
+  const at = tab !== "pages" ? state.route.at : start !== null && start >= pageStart && start < nextStart ? null : pageStart;
+  return html`
+    <div class="toolbar">
+      <nav aria-label=${t.shownAs}>
+        ${tabs.map((name) => html`
+          <${Link} to=${{ tab: name, at, entity: null }} aria-current=${name === tab && "true"}>${t.tabs[name]}<//>
+        `)}
+      </nav>
+      ${tab !== "graph" && about.headings.length > 0 && html`<${Contents} headings=${about.headings} />`}
+      ${about.has_file && html`<${Original} about=${about} path=${link("file")} />`}
+    </div>
+    ${about.outdated && html`<p class="notice">${t.outdated}</p>`}
+    <${TABS[tab]} about=${about} link=${link} />
+  `;
 }
 
-export function view(hit, pageNo = hit.page_no) {
-  return pageNo && !isSlide(hit) ? showPage(hit, pageNo) : showSection(hit, hit.chunk_index, 0);
+function Contents({ headings }) {
+  const go = (event) => {
+    const heading = headings[event.target.value];
+    if (heading) navigate({ at: heading.start, page: heading.page_no }, { replace: true });
+  };
+  return html`
+    <select aria-label=${t.contents} onChange=${go}>
+      <option value="">${t.contents}</option>
+      ${headings.map(({ level, title }, at) => html`
+        <option value=${at}>${"\u2003".repeat(Math.min(level, 5) - 1)}${title.slice(0, 80)}</option>
+      `)}
+    </select>
+  `;
 }
 
-export async function read(documentId, hit) {
-  const whole = await call("GET", documentPath(documentId));
-  const text = whole.text ?? "";
-  const dialog = byId("reading");
-  fill(dialog.querySelector("h2"), whole.title);
-  fill(dialog.querySelector(".text"), hit?.token === whole.token ? withSpan(text, hit.start, hit.end) : text);
-  dialog.showModal();
-  dialog.querySelector("mark")?.scrollIntoView({ block: "center" });
-}
-
-function show(hit, place, actions, ...content) {
-  const whole = button("Whole document", () => read(hit.document_id, hit));
-  const bar = make("div", { className: "row" }, make("strong", {}, place), actions, whole);
-  fill(byId("viewer"), bar, make("div", { className: "content" }, ...content));
-  byId("viewer").hidden = false;
-  const [scrolling, mark] = [".content", "mark"].map((selector) => byId("viewer").querySelector(selector));
-  if (mark) scrolling.scrollTop = mark.getBoundingClientRect().top - scrolling.getBoundingClientRect().top - 160;
-}
-
-async function showPage(hit, pageNo) {
-  const isCurrent = nextTurn();
-  const path = documentPath(hit.document_id);
-  try {
-    const [image, place] = await Promise.all([
-      picture(`${path}/pages/${pageNo}?token=${hit.token}`, `Page ${pageNo} of ${hit.source}`),
-      call("GET", `${path}/highlight?chunk_index=${hit.chunk_index}&token=${hit.token}`),
-    ]);
-    if (!isCurrent()) return;
-    const marks = place.page_no === pageNo ? place.boxes.map((box) => markAt(box, place)) : [];
-    const asText = button("Section", () => showSection(hit, hit.chunk_index, 0));
-    show(hit, `Page ${pageNo}`, asText, make("div", { className: "page" }, image, marks));
-  } catch (error) {
-    // The text is in the index even when the file is gone.
-    if (isCurrent()) await showSection(hit, hit.chunk_index, 0, `The page cannot be shown. ${error.message}`);
-  }
-}
-
-function markAt(box, { width, height }) {
-  const mark = make("mark");
-  Object.assign(mark.style, {
-    left: `${(100 * box.left) / width}%`,
-    top: `${(100 * box.top) / height}%`,
-    width: `${(100 * (box.right - box.left)) / width}%`,
-    height: `${(100 * (box.bottom - box.top)) / height}%`,
+/** A fetched file has this site's origin, so it is given a type that a browser never runs. */
+function Original({ about, path }) {
+  const follow = (type, attributes) => reporting(async () => {
+    const href = URL.createObjectURL(new Blob([await fetchBlob(path)], { type }));
+    Object.assign(document.createElement("a"), { href, ...attributes }).click();
+    setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
   });
-  return mark;
-}
-
-async function showSection(hit, chunkIndex, step, notice) {
-  const isCurrent = nextTurn();
-  const query = `chunk_index=${chunkIndex}&step=${step}&token=${hit.token}`;
-  const section = await call("GET", `${documentPath(hit.document_id)}/section?${query}`);
-  if (!isCurrent()) return;
-  const actions = [
-    button("Previous", () => showSection(hit, section.chunk_index, -1), { disabled: !section.has_previous }),
-    button("Next", () => showSection(hit, section.chunk_index, 1), { disabled: !section.has_next }),
-    hit.page_no && !isSlide(hit) && button("Page", () => view(hit)),
-  ];
-  const text = withSpan(section.text, hit.start - section.start, hit.end - section.start);
-  const warning = notice && make("p", { className: "notice" }, notice);
-  show(hit, section.section_path.at(-1) ?? hit.source, actions, warning, make("p", { className: "text" }, text));
+  return html`
+    ${about.pages > 0 && html`<${Button} onClick=${follow("application/pdf", { target: "_blank" })}>${t.openOriginal}<//>`}
+    <${Button} onClick=${follow("application/octet-stream", { download: about.source })}>${t.saveOriginal}<//>
+  `;
 }

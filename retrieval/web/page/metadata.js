@@ -1,0 +1,3 @@
+export function MetadataFilters() {
+  return null;
+}
