@@ -8,7 +8,7 @@ import sys
 import time
 
 import docbeam
-from docbeam.backends.catalog import documents, units
+from docbeam.backends.catalog import documents, generations, units
 from docbeam.backends.workspace import Workspace
 
 _SYLLABLES = ["ka", "lo", "mi", "ren", "tu", "sa", "vek", "no", "pli", "dor", "fa", "zu"]
@@ -74,7 +74,7 @@ class Project:
     def served(self):
         """The text of each document that the index serves, by file name."""
         with self.open() as workspace, workspace.catalog.reading() as db:
-            generation = workspace.serving().id
+            generation = generations.serving(db).id
             return {
                 each.source.rpartition("/")[2]: documents.parsed(db, generation, each.document_id).text
                 for each in documents.page(db, generation, limit=100_000)
@@ -83,7 +83,7 @@ class Project:
     def stored(self):
         """Every chunk with its vector, by document id: what two equal indexes have in common."""
         with self.open() as workspace, workspace.catalog.reading() as db:
-            generation = workspace.serving().id
+            generation = generations.serving(db).id
             every = documents.page(db, generation, limit=100_000)
             return {
                 each.document_id: units.embedded_chunks(db, generation, each.document_id) for each in every

@@ -46,6 +46,9 @@ class _RecordUnion(UnionConstraint):
 
     __hash__ = UnionConstraint.__hash__
 
+    def bind_type_variables(self, bindings: Any) -> "_RecordUnion":
+        return self  # Beam's own gives a plain union
+
 
 def one_of(*records: type) -> Any:
     """Return the type hint for a collection of these records."""

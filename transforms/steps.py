@@ -89,7 +89,7 @@ class Steps:
 
     def parse_fingerprint(self, ref: DocumentRef, *without: PageReader) -> str:
         """`without` names the page readers that may be on, but had no part in this parse."""
-        parse = replace(self.settings.parse, encoding=self.encoding(ref) or "utf-8")
+        parse = self.settings.parse
         if "upstage" in without and parse.pdf_parser == "upstage":
             parse = replace(parse, pdf_parser="pdfium")
         name, content_type = self._name_and_type(ref)  # metadata is read from the name too
@@ -98,6 +98,8 @@ class Steps:
         if not parse.ocr or "ocr" in without:
             keys -= set(_OCR)
         used = {key: getattr(parse, key) for key in keys}
+        if "encoding" in used:
+            used["encoding"] = self.encoding(ref) or "utf-8"
         if used.get("pdf_parser") == "upstage":
             used["model"] = self.settings.upstage.model
         parsed_as = self.rewritten(fingerprint(chosen.version if chosen else 0, used, name, content_type))

@@ -16,8 +16,9 @@ from docbeam.transforms.counters import GRAPH_DONE
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
+    known = workspace.serving()
     with workspace.catalog.reading() as db:
-        serving = generations.serving(db) or workspace.serving()
+        serving = generations.serving(db) or known
         totals, states = documents.totals(db, serving.id), surveys.states(db, serving.id)
         failures = [describe_job(job) for job in surveys.in_state(db, serving.id, "failed")]
         recent = runs.recent(db)

@@ -43,7 +43,7 @@ def test_a_killed_worker_and_repeated_bundles_lose_and_duplicate_nothing(uneven,
         done = ingesting.result()
         assert (done.returncode, done.stdout.split(";")[0]) == (
             3,
-            "16 indexed, 1 unchanged, 0 removed, 1 failed",
+            f"{len(uneven) - 1} indexed, 1 unchanged, 0 removed, 1 failed",
         ), done.stderr
         assert shared.stored() == uneven
         shared.assert_stores_match_catalog()
@@ -65,7 +65,7 @@ def test_a_killed_worker_and_repeated_bundles_lose_and_duplicate_nothing(uneven,
                 result.wait_until_finish()
     twice = shared.stored()
     shared.assert_stores_match_catalog()
-    assert shared.ingest(force="chunk").documents.indexed == 17
+    assert shared.ingest(force="chunk").documents.indexed == len(uneven)
     assert shared.stored() == twice != uneven
 
 

@@ -48,7 +48,10 @@ def test_the_stages_compose(project, uneven):
         )
         _ = chunk_sets | stages.EmbedChunks(run) | stages.CommitDocuments(run)
     assert project.stored() == uneven
-    assert (report_of(project)["documents"]["indexed"], report_of(project)["documents"]["failed"]) == (17, 1)
+    assert (report_of(project)["documents"]["indexed"], report_of(project)["documents"]["failed"]) == (
+        len(uneven),
+        1,
+    )
 
 
 def test_every_attempt_run_twice_at_once_stores_one_result(project, uneven):
@@ -61,7 +64,7 @@ def test_every_attempt_run_twice_at_once_stores_one_result(project, uneven):
 
         for path in project.docs.iterdir():
             list(threads.map(attempt, [path, path]))
-    assert (project.stored(), report_of(project)["documents"]["indexed"]) == (uneven, 17)
+    assert (project.stored(), report_of(project)["documents"]["indexed"]) == (uneven, len(uneven))
     project.assert_stores_match_catalog()
 
 

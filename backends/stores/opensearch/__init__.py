@@ -6,6 +6,7 @@ A write is not refreshed, since that is costly. A reader refreshes when the cata
 import logging
 import re
 import threading
+import time
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,6 +38,7 @@ _OLDEST = (2, 4)  # for filters inside a k-NN query
 _BULK_BYTES = 2 * MEGABYTE
 _BULKS_AT_ONCE = 2
 _BUSY_SECONDS = 10
+_LEASE_SECONDS = 120
 _SWEEPS_AT_ONCE = 200  # a query holds 1,024 clauses
 _KEY_FIELDS = ["document_id", "token", "position"]
 
@@ -141,9 +143,35 @@ class OpenSearchStore:
         with suppress(GenerationMissing), translate_errors(generation):
             # By default a segment keeps up to a tenth of deleted documents.
             indices.put_settings(index=name, body={"index.merge.policy.expunge_deletes_allowed": 0})
+            self._wait_for_leases(name)
             indices.flush(index=name)
             indices.forcemerge(index=name, only_expunge_deletes=True)
             indices.refresh(index=name)
+
+    def _wait_for_leases(self, index: str) -> None:
+        """A merge keeps the deleted units that a retention lease covers. Those advance every 30 seconds."""
+
+        def copies() -> dict[str, list[Json]]:
+            shards: dict[str, list[Json]] = self._client.indices.stats(index=index, level="shards")[
+                "indices"
+            ][index]["shards"]
+            return shards
+
+        written = {
+            shard: max(each["seq_no"]["max_seq_no"] for each in held) for shard, held in copies().items()
+        }
+        deadline = time.monotonic() + _LEASE_SECONDS
+        while any(
+            lease["retaining_seq_no"] <= written.get(shard, -1)
+            for shard, held in copies().items()
+            for each in held
+            for lease in each["retention_leases"]["leases"]
+        ):
+            if time.monotonic() > deadline:
+                raise DocbeamError(
+                    "OpenSearch keeps removed documents for a replica that is away. Run again later."
+                )
+            time.sleep(1)
 
     @retried
     def checkpoint(self, generation: Generation) -> str | None:
