@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from docbeam.schemas.document import Block, Cell, ParsedDocument, Segment, open_heading
 from docbeam.schemas.tables import table_text
 from docbeam.schemas.text import canonical
-from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment, FrontMatter
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 from docbeam.transforms.parse.errors import no_text
 from docbeam.transforms.parse.metadata import read_metadata
 from docbeam.transforms.parse.metadata.opening import mark_abstract
@@ -54,10 +54,10 @@ def _cleaned(draft: Draft, clean: Callable[[str], str]) -> Draft:
         title = title and " ".join(clean(title).split())
         return replace(block, text=text, title=title, table=table, gap=gaps(block.gap))
 
-    front = draft.front and FrontMatter(
-        [replace(part, lines=list(map(clean, part.lines))) for part in draft.front.byline],
-        list(map(clean, draft.front.imprint)),
-        draft.front.page_no,
+    front = draft.front and replace(
+        draft.front,
+        byline=[replace(part, lines=list(map(clean, part.lines))) for part in draft.front.byline],
+        imprint=list(map(clean, draft.front.imprint)),
     )
     return replace(
         draft,

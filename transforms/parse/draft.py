@@ -44,6 +44,7 @@ class FrontMatter(Struct):
     byline: list[BylinePart]
     imprint: list[str]  # running heads, and the small print around the text of the first page
     page_no: int = 1
+    is_cover: bool = False  # a title page, with no running text
 
 
 class Draft(Struct):

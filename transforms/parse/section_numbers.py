@@ -12,6 +12,8 @@ _ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XI
 _NUMBER = re.compile(
     rf"(?:제\s*(?P<ordinal>\d{{1,3}})\s*(?P<unit>[{KOREAN_UNITS}])(?:의\d+)?\s"
     r"|(?P<part>(?i:chapter|part|section|appendix|annex))\s+(?P<which>\d{1,3}|[IVX]{1,4}|[A-Z])\b[.:]?"
+    r"|[\[<]?(?:붙\s?임|별\s?첨|참\s?고|별\s?표)\s?(?P<attachment>\d{1,2})[\]>.]?\s"
+    r"|(?P<dashed>\d{1,2}(?:-\d){1,2})\.?\s(?=[A-Z]|[가-힣]{2})"
     r"|(?P<decimal>\d{1,2}(?:\.\s?\d{1,2}(?=[.\s가-힣A-Z])){0,4})(?:\.\s*|\s+|(?<=\.\d)(?=[가-힣]))(?=[^\d\s]|\d[A-Za-z-]|\d+[년차])"
     r"|(?P<roman>[Ⅰ-Ⅻ](?=[.\s])|[IVX]{1,4}(?=\.))\.?\s*"
     r"|(?P<letter>[A-H])(?P<under>(?:\.\d{1,2})+)?(?(under)\.?\s|(?:\.\s|\t))"
@@ -45,6 +47,10 @@ def section_number(text: str) -> SectionNumber | None:
     words = text[match.end() :]
     if match["decimal"]:
         return SectionNumber("decimal", tuple(map(int, match["decimal"].split("."))), words)
+    if match["dashed"]:
+        return SectionNumber("decimal", tuple(map(int, match["dashed"].split("-"))), words)
+    if match["attachment"]:
+        return SectionNumber("attachment", (int(match["attachment"]),), words)
     if match["letter"]:
         under = map(int, (match["under"] or "").split(".")[1:])
         return SectionNumber("letter", (_value(match["letter"], roman=False), *under), words)

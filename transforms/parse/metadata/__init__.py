@@ -6,13 +6,22 @@ from typing import Any
 
 from docbeam.schemas.document import Metadata, Segment, TocEntry
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
-from docbeam.transforms.parse.metadata.imprint import doi_in, doi_in_name, venue_in, year_in, year_in_name
+from docbeam.transforms.parse.metadata.imprint import (
+    doi_in,
+    doi_in_name,
+    venue_in,
+    year_in,
+    year_in_name,
+    year_of_date,
+)
 from docbeam.transforms.parse.metadata.opening import front_matter_of, opening_blocks, titles_of
 from docbeam.transforms.parse.metadata.people import names_in, read_byline
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, KEYWORDS_LABEL, squash
 
 Finding = tuple[str, Any]  # a field's name and its value
 
+_LONGEST_PROPERTY, _LONGEST_KEYWORDS = 2000, 1000  # characters
+_MAX_KEYWORD_WORDS = 8
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(?:untitled.*|title|unknown|anonymous|unspecified|none|제목\s?없음"
     r"|(?:word )?document\s?\d*|slide \d+|.*presentation)?\W*$"
@@ -25,7 +34,7 @@ def read_metadata(draft: Draft, name: str) -> Metadata:
     metadata = Metadata(toc=table_of_contents(draft.segments))
     for origin, findings in (
         ("text", _from_text(draft, opening)),
-        ("properties", _from_properties(draft.properties, opening)),
+        ("properties", _from_properties(draft, opening)),
         ("file name", [("doi", doi_in_name(name)), ("publication_year", year_in_name(name))]),
     ):
         for field, value in findings:
@@ -44,7 +53,7 @@ def _in_language(field: str, text: str) -> str:
 def _from_text(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
     front = draft.front or front_matter_of(opening)
     for title in titles_of(draft, opening):
-        yield _in_language("title", title), re.sub(r"^\((.*)\)$", r"\1", title).rstrip("*∗†‡ ")
+        yield _in_language("title", title), re.sub(r"^\((.*)\)$", r"\1", title).rstrip("*∗†‡§ ")
     authors, affiliations = read_byline(front, is_paper=any(block.role == "abstract" for block in opening))
     yield from _authors(authors)
     yield "affiliations", affiliations
@@ -54,23 +63,32 @@ def _from_text(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
     yield "summary", _abstract(opening)
     yield "doi", doi_in(front.imprint)
     yield "journal_or_conference", venue_in(front.imprint)
-    yield "publication_year", year_in(front.imprint)
+    yield (
+        "publication_year",
+        year_in(front.imprint) or (year_of_date(front.imprint) if front.is_cover else None),
+    )
 
 
-def _from_properties(properties: dict[str, str], opening: list[DraftBlock]) -> Iterator[Finding]:
-    stated = {key: " ".join(value[:2000].split()) for key, value in properties.items()}
+def _from_properties(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
+    stated = {key: " ".join(value[:_LONGEST_PROPERTY].split()) for key, value in draft.properties.items()}
     stated = {key: value for key, value in stated.items() if not _PLACEHOLDER.match(value)}
-    # A paper prints all of this on its first page. What it does not print is left over from a template.
+    # A paper prints all of this on its first page, and any document with a title there prints its own
+    # title and authors. What they do not print is left over from a template, or names the typist.
     is_paper = any(block.role == "abstract" for block in opening)
-    printed = squash(" ".join(block.text for block in opening)) if is_paper else ""
+    has_title_page = draft.front is not None and any(block.role == "title" for block in opening)
+    texts = [block.text for block in opening] + (draft.front.imprint if draft.front else [])
+    printed = squash(" ".join(texts)) if is_paper or has_title_page else ""
 
     def holds(value: str) -> bool:
         return not is_paper or squash(value) in printed
 
+    def is_credited(value: str) -> bool:
+        return not printed or squash(value) in printed
+
     title = stated.get("title", "")
-    if (" " in title or HANGUL.search(title)) and holds(title):  # one word is the name of a file
+    if (" " in title or HANGUL.search(title)) and is_credited(title):  # one word is the name of a file
         yield _in_language("title", title), title
-    yield from _authors([name for name in names_in(stated.get("author", "")) if holds(name)])
+    yield from _authors([name for name in names_in(stated.get("author", "")) if is_credited(name)])
     yield from _keywords(stated.get("keywords", ""), "", holds)
     yield "doi", doi_in([stated[key] for key in ("subject", "keywords", "title") if key in stated])
     if holds(subject := stated.get("subject", "")):
@@ -84,13 +102,13 @@ def _authors(names: list[str]) -> Iterator[Finding]:
 
 
 def _keywords(text: str, label: str, holds: Callable[[str], bool] = bool) -> Iterator[Finding]:
-    words = [word.strip(" .") for word in re.split(r"[,;，、·•∙⋅|\n]", text[:1000])]
-    if all(len(word.split()) <= 8 for word in words):  # or it is a sentence about keywords
+    words = [word.strip(" .") for word in re.split(r"[,;，、·•∙⋅|\n]", text[:_LONGEST_KEYWORDS])]
+    if all(len(word.split()) <= _MAX_KEYWORD_WORDS for word in words):  # or it is a sentence about keywords
         yield _in_language("keywords", label + text), [word for word in words if word and holds(word)]
 
 
 def _abstract(opening: list[DraftBlock]) -> str:
-    """The first, where there is one in each language."""
+    """Return the abstract; the first, where there is one in each language."""
     paragraphs: list[str] = []
     for block in opening:
         label = ABSTRACT_LABEL.match(block.title or block.text)

@@ -23,15 +23,20 @@ _DATED = [
     re.compile(pattern)
     for pattern in (
         rf"(?:Published|Publication date|발행일?)\b[^.\t]{{0,30}}?{_YEAR}",
+        rf"{_YEAR}\s?년도? .{{0,30}}(?:논문집|학술대회|학술발표회)",
         rf"(?i:vol\.|volume|proceedings|journal|conference|논문지|학회지|논문집|학술대회|\d\s?권).*?{_YEAR}",
         rf"{_YEAR}.*(?:Journal|논문집|학술대회|Vol\.)",
         rf"(?:©|Ⓒ|ⓒ|\(c\)|Copyright|^c)\W*{_YEAR}",
     )
 ]
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?i)(?:\d\d? )?(?:{_MONTH} (?:\d\d?,? )?)?{_YEAR}(?:\s?[년./-]\s?\d\d?\s?[월./-]?(?:\s?\d\d?\s?[일.]?)?)?"
+)
 
 
 def doi_in(texts: list[str]) -> str | None:
-    """The longest reading of the first one, since a line's end may cut it short."""
+    """Return the longest reading of the first DOI, since a line's end may cut it short."""
     found = [_trimmed(match[0]) for text in texts for match in _DOI.finditer(text)]
     return max((doi for doi in found if doi.startswith(found[0])), key=len, default=None)
 
@@ -42,7 +47,7 @@ def _trimmed(doi: str) -> str:
 
 
 def doi_in_name(name: str) -> str | None:
-    """A name cannot hold the DOI's slash, so something stands in for it."""
+    """Return the DOI in a file's name, where some other character stands for its slash."""
     stem = unquote(PurePosixPath(name).stem)
     return doi_in([re.sub(r"(?<![\d.])(10\.\d{4,9})[_@:]", r"\1/", stem)])
 
@@ -58,8 +63,13 @@ def year_in(texts: list[str]) -> int | None:
     return next((int(match[1]) for match in matches if match), None)
 
 
+def year_of_date(texts: list[str]) -> int | None:
+    """Return the year of the first text that is a date and nothing else, as on a title page."""
+    return next((int(match[1]) for text in texts if (match := _DATE.fullmatch(text))), None)
+
+
 def year_in_name(name: str) -> int | None:
-    """Only where the name holds one year, and not as part of a longer number."""
+    """Return the year in a file's name, if there is just one and it is no part of a longer number."""
     stem = _DOI.sub("", PurePosixPath(name).stem)
     years = set(re.findall(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?!\d|\.\d{4})", stem))
     return int(years.pop()) if len(years) == 1 else None

@@ -18,7 +18,7 @@ def opening_blocks(draft: Draft) -> list[DraftBlock]:
 
 
 def mark_abstract(draft: Draft) -> None:
-    """Marks the abstract. A PDF's reader has done so already, with the type to go by."""
+    """Mark the abstract. A PDF's reader has done so already, with the type to go by."""
     if draft.front:
         return
     under_label = False
@@ -36,7 +36,7 @@ def mark_abstract(draft: Draft) -> None:
 
 
 def front_matter_of(opening: list[DraftBlock]) -> FrontMatter:
-    """The short paragraphs ahead of the abstract, or of the first section."""
+    """Return the short paragraphs ahead of the abstract, or of the first section."""
 
     def is_front(block: DraftBlock) -> bool:
         return block is opening[0] or block.role == "title" or not (block.role or block.kind == "heading")
@@ -49,7 +49,7 @@ def front_matter_of(opening: list[DraftBlock]) -> FrontMatter:
 
 
 def titles_of(draft: Draft, opening: list[DraftBlock]) -> list[str]:
-    """Where no title is marked, a heading that opens the document and has no peer is one."""
+    """Return the marked titles, or else a heading that opens the document and has no peer."""
     titles = [block for block in opening if block.role == "title"]
     if not titles and not draft.front:
         tops = [

@@ -10,11 +10,12 @@ _EMAIL = re.compile(
     r"(?:(?i:e-?mail)\s*:\s*)?(?:[{\[][^{}\[\]]*[}\]]\s*|(?<=\t)\S+ \S+|[^\s,;(]*)@\s?[^\s,;)]*"
 )
 _SEPARATOR = re.compile(
-    r"[,;&·⋅∙•‧ㆍ・/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
-    r"|\b(?:(?:Senior |Student |Life )?(?:Member|Fellow)|IEEE|Jr|III|Ph\.?D|M\.?D(?=\.?(?:,|$)))\b\.?"
+    r"[,;&·⋅∙•‧ㆍ・|‖/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
+    r"|\b(?:(?:Senior |Student |Life )?(?:Member|Fellow)|IEEE|Dr|Prof|Jr|III|Ph\.?D|M\.?D(?=\.?(?:,|$)))\b\.?"
 )
 _CREDIT = re.compile(r"(?i)\s*(?:by\b|authors?\s*:|(?:저\s*자|작성자|글)\s*:)")
 _FOOTNOTE_MARK = re.compile(r"(?:^|(?<=\s))(?:\d{1,2}\s?|[*†‡¶§]+\s?)(?=[^\W\d_a-z])|,,+|(?:^|\s),")
+_DEPARTMENT = re.compile(r"(?i)(?:department|dept\.?|school|faculty) of ")
 _PARTICLE = re.compile("van|von|de[rnl]?|della|d[aiu]|dos|l[ae]|[ae]l|bin|te[nr]|y")
 _NOT_A_NAME = re.compile(
     r"(?i)\b(?:the|of|for|in|on|with|group|team|sciences?|engineering|computer|systems?|technolog\w+|street|road|avenue"
@@ -28,7 +29,7 @@ _SURNAMES = frozenset(
 
 
 def read_byline(front: FrontMatter, is_paper: bool) -> tuple[list[str], list[str]]:
-    """The authors, and the affiliations."""
+    """Return the authors, and the affiliations."""
     lines = [
         (line, style)
         for style, parts in groupby(front.byline, lambda part: part.style)
@@ -40,14 +41,19 @@ def read_byline(front: FrontMatter, is_paper: bool) -> tuple[list[str], list[str
         lines = [(line, style) for line, style in lines if _CREDIT.match(line)]
     authors: list[str] = []
     firsts: dict[bool, tuple[str, bool]] = {}  # by language: how the first line of names looks
-    for line, style in lines:
+    for (line, style), (following, _) in zip(lines, [*lines[1:], ("", "")], strict=False):
         names, rest = _leading_names(line)
         if not names:
             continue
         first_style, first_has_rest = firsts.setdefault(bool(HANGUL.search(names[0])), (style, rest))
         # Towns and departments pass for names too, but are set in other type, or run on into an address.
         if (rest and first_has_rest and (style == first_style or len(names) == 1)) or (
-            not rest and (style == first_style or "@" in line)
+            not rest
+            and (
+                style == first_style
+                or "@" in line
+                or (is_paper and len(names) == 1 and _DEPARTMENT.match(following))
+            )
         ):
             authors += names
     affiliations = affiliations or [found for note in front.imprint for found in _member_affiliations(note)]
@@ -59,7 +65,7 @@ def names_in(text: str) -> list[str]:
 
 
 def _with_names_whole(lines: list[str]) -> list[str]:
-    """A list of names may wrap in the middle of one."""
+    """Join the lines where a list of names wraps in the middle of one."""
     whole = lines[:1]
     for line in lines[1:]:
         *before, tail = _SEPARATOR.split(whole[-1])
@@ -73,7 +79,7 @@ def _with_names_whole(lines: list[str]) -> list[str]:
 
 
 def _leading_names(line: str) -> tuple[list[str], bool]:
-    """The names that a line starts with, and whether anything else follows them."""
+    """Return the names that a line starts with, and whether anything else follows them."""
     if credit := _CREDIT.match(line):
         line = line[credit.end() :]
     names: list[str] = []
@@ -108,7 +114,7 @@ def _is_latin_name(text: str) -> bool:
 
 
 def _korean_names(text: str) -> list[str]:
-    """Syllables are often spaced out, as in `홍 길 동`, and names may have only spaces between them."""
+    """Return the names, which may be spaced out, as in `홍 길 동`, and have only spaces between them."""
     names: list[str] = []
     spaced_out = False
     for gap, word in re.findall(r"(\s*)([가-힣]+)", text):
@@ -131,8 +137,8 @@ def _affiliations(lines: list[str], is_paper: bool) -> list[str]:
         for piece in (
             part for cell in _EMAIL.sub("", text).split("\t") for part in _FOOTNOTE_MARK.split(cell)
         ):
-            name, _, rest = piece.partition(",")
-            if not is_numbered and _is_latin_name(name):
+            name, _, rest = re.sub("[|‖]", ",", piece).partition(",")
+            if not is_numbered and (_is_latin_name(name) or _korean_names(name)):
                 piece = rest
             if (AFFILIATION.match(piece) or (is_numbered and "author" not in piece)) and 3 < len(piece) < 300:
                 found.append(" ".join(piece.split()).strip(" ,;."))
@@ -140,7 +146,7 @@ def _affiliations(lines: list[str], is_paper: bool) -> list[str]:
 
 
 def _member_affiliations(note: str) -> list[str]:
-    """Korean journals give them in footnotes such as `정회원 : 한국대학교 전산학부 교수`."""
+    """Return the affiliations in a Korean journal's footnote, such as `정회원 : 한국대학교 전산학부 교수`."""
     return re.findall(
         r"회\s*원\s*[:：]\s*([가-힣A-Za-z ]+?)\s*(?:[가-힣]*(?:교수|과정|연구원|학생)\b|$|\()", note
     )

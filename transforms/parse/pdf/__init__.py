@@ -26,12 +26,15 @@ from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.pages import Recognised as Recognised
 from docbeam.transforms.parse.pdf.pages import has_unread_text, read_pages
 from docbeam.transforms.parse.pdf.paragraphs import build_paragraphs
+from docbeam.transforms.parse.pdf.patterns import is_prose_line
 from docbeam.transforms.parse.pdf.pictures import write_pictures
-from docbeam.transforms.parse.pdf.reading_order import in_reading_order
+from docbeam.transforms.parse.pdf.reading_order import in_reading_order, with_paragraphs_unbroken
 from docbeam.transforms.parse.pdf.sources.choice import read_contents
 from docbeam.transforms.parse.pdf.tables.continued import repeat_headers
 from docbeam.transforms.parse.pdf.titles import mark_titles
 from docbeam.transforms.parse.pdf.watermarks import keep_watermarks_once, remove_repeated_faint_lines
+
+_PROSE_SHARE = 0.1  # of a document's lines
 
 
 def read_pdf(
@@ -71,7 +74,7 @@ def _lay_out(pages: list[Page], outline: list[Bookmark]) -> Draft:
     for page in pages:
         page.passages = build_paragraphs(page.lines, body.size)
         place_figures(page, body.size)
-        page.passages = in_reading_order(page.passages)
+        page.passages = with_paragraphs_unbroken(in_reading_order(page.passages), page.height, body.size)
     front = front_page(pages)
     gather_byline(front)
     mark_titles(front, pages, body.size)
@@ -109,6 +112,9 @@ def _body_line(pages: list[Page]) -> Line:
     """Return a line in the type that most of the text has."""
     cells = (cell for page in pages for grid in page.grids for cell in grid.cells)
     lines = [line for page in pages for line in page.lines] or [line for cell in cells for line in cell.lines]
+    # The figures of a table that was not found may outnumber the letters of the text.
+    prose = [line for line in lines if is_prose_line(line) and "\t" not in line.text]
+    lines = prose if len(prose) > _PROSE_SHARE * len(lines) else lines
     letters: Counter[tuple[float, bool]] = Counter()
     for line in lines:
         letters[line.size, line.bold] += len(line.text)

@@ -51,9 +51,10 @@ class Spans(Struct):
     angles: Floats  # degrees anticlockwise
     fake_bold: Flags  # stroked or overprinted, to look bold
     faint: Flags = field(default_factory=lambda: np.zeros(0, bool))  # translucent or pale
+    colours: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
-        self.faint = np.zeros(len(self.sizes), bool)
+        self.faint, self.colours = np.zeros(len(self.sizes), bool), np.zeros(len(self.sizes), np.int64)
 
 
 class PageContent(Struct):

@@ -33,7 +33,16 @@ def _block(passage: Passage, page: Page, joiner: Joiner) -> DraftBlock:
     text = joiner.join(passage.lines, passage.kind)
     title = without_footnote_marks(text, passage.lines) if passage.kind == "heading" else None
     table = _table(passage.grid, joiner) if passage.grid else None
-    return DraftBlock(passage.kind, text, passage.level, title, passage.role, page.box(passage), table)
+    return DraftBlock(
+        passage.kind,
+        text,
+        passage.level,
+        title,
+        passage.role,
+        page.box(passage),
+        table,
+        gap=" " if passage.runs_in else "\n\n",
+    )
 
 
 def _table(grid: Grid, joiner: Joiner) -> Table:

@@ -1,4 +1,4 @@
-"""Pass 10: the lines of a passage become its text, with broken words mended."""
+"""Joins the lines of a passage into its text, and mends broken words."""
 
 import re
 from itertools import pairwise
@@ -19,6 +19,11 @@ _ADDRESS = re.compile(r"(?:https?:|www\.|doi\.org/|\b10\.\d{4,}/)\S*(?:[/_=-]|(?
 _PUNCTUATION = str.maketrans(dict.fromkeys('.,;:!?()[]"“”‘’', " "))
 # First parts that are hyphenated more often than not, and hardly ever begin a longer word.
 _COMPOUND_HEAD = re.compile("self|well|non|high|low|large|small|long|real|state|cross|one|two|three")
+_OBJECT_PARTICLES = "을를"  # which nearly always end a word
+_MIN_KEPT_SPACES, _KEPT_SHARE = 3, 0.25  # of the line ends between two syllables
+_WORD_REACH, _ADDRESS_REACH = 40, 200  # characters back from the end of a line
+_SHORT_WORD = 3  # letters; half of a broken word may spell one by chance
+_BODY_SIZE = 0.93  # times that of the body; smaller type is a note
 
 
 class Joiner:
@@ -37,7 +42,7 @@ class Joiner:
                         wraps += 1
                         spaced += line.ends_in_space
         # Some producers keep the space at which a line was wrapped, and then its absence tells too.
-        self._keeps_spaces = spaced >= max(3, 0.25 * wraps)
+        self._keeps_spaces = spaced >= max(_MIN_KEPT_SPACES, _KEPT_SHARE * wraps)
 
     def join(self, lines: list[Line], kind: BlockKind) -> str:
         if not lines:
@@ -60,21 +65,21 @@ class Joiner:
 
     def may_break_word(self, line: Line, following: Line) -> bool:
         is_korean = _is_hangul(line.text[-1]) and _is_hangul(following.text[0]) and not line.ends_in_space
-        return is_korean or (bool(_HEAD.search(line.text[-40:])) and following.text[0].islower())
+        return is_korean or (bool(_HEAD.search(line.text[-_WORD_REACH:])) and following.text[0].islower())
 
     def _is_soft_hyphen(self, before: str, after: str) -> bool:
-        head = _HEAD.search(before[-40:]) if before[-1] in "-‐" else None
+        head = _HEAD.search(before[-_WORD_REACH:]) if before[-1] in "-‐" else None
         if not head or not (tail := _TAIL.match(after)):
             return False
-        if _is_hangul(head[0][-1]) or _is_hangul(after[0]) or _ADDRESS.search(before[-200:]):
+        if _is_hangul(head[0][-1]) or _is_hangul(after[0]) or _ADDRESS.search(before[-_ADDRESS_REACH:]):
             return False
         first, second = head[0].lower().rpartition("-")[2], tail[0].lower()
         if first + second in self._words:
             return True
         if f"{head[0].lower()}-{second}" in self._words or after[0].isupper() != head[0][-1].isupper():
             return False
-        first_is_word = _COMPOUND_HEAD.fullmatch(first) or (len(first) > 3 and first in self._words)
-        return not (first_is_word and len(second) > 3 and second in self._words)
+        first_is_word = _COMPOUND_HEAD.fullmatch(first) or (len(first) > _SHORT_WORD and first in self._words)
+        return not (first_is_word and len(second) > _SHORT_WORD and second in self._words)
 
     def _between(self, line: Line, after: str, is_running: bool) -> str:
         end, start = line.text[-1], after[0]
@@ -84,12 +89,19 @@ class Joiner:
             return ""
         if (_is_hangul(start) and end not in ".,:;!?-–—/") or (_is_hangul(end) and start == "("):
             # In a heading or a cell, the writer may have broken the line, in place of a space.
-            return "" if self._keeps_spaces and is_running and _is_hangul(end) and _is_hangul(start) else WRAP
+            is_sure = self._keeps_spaces and is_running and end not in _OBJECT_PARTICLES
+            return "" if is_sure and _is_hangul(end) and _is_hangul(start) else WRAP
+        if end == "제" and start.isdigit():  # as in 제5조
+            return WRAP
         if end in "-‐–—/" and line.text[-2:-1].strip():
             return " " if after.startswith(("and ", "or ")) else ""
         if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)?!"):
             return ""
-        return "" if end in "_=.:" and _ADDRESS.search(line.text[-200:]) and not start.isupper() else " "
+        return (
+            ""
+            if end in "_=.:" and _ADDRESS.search(line.text[-_ADDRESS_REACH:]) and not start.isupper()
+            else " "
+        )
 
 
 def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> None:
@@ -98,7 +110,7 @@ def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> 
         (page, passage)
         for page in pages
         for passage in page.passages
-        if passage.kind in ("paragraph", "list_item", "heading") and passage.size > 0.93 * body_size
+        if passage.kind in ("paragraph", "list_item", "heading") and passage.size > _BODY_SIZE * body_size
     )
     for (page, passage), (next_page, following) in pairwise(body):
         if passage.kind == "heading" or following.kind != "paragraph" or len(passage.lines) == 1:

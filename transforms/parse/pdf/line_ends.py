@@ -1,12 +1,29 @@
-"""Whether a line carries on the paragraph above it. Distances are in type sizes."""
+"""Decides whether a line carries on the paragraph above it."""
+
+import re
 
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start, ends_sentence
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start, ends_sentence, is_article
 from docbeam.transforms.parse.section_numbers import section_number
 from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
-_DISPLAY = 1.15  # times the size of the body
+# Type sizes.
+_FULL_ROOM, _JUSTIFIED_ROOM = 1.5, 0.6  # left at the end of a line that counts as full
+_MIN_FULL_LENGTH, _MIN_RAGGED_LENGTH = 10, 12
+_INDENT, _ALIGNED = 0.5, 0.6  # between the left edges of two lines
+_CENTRED = 1 / 3  # between their middles
+_DISPLAY_PITCH = 1.6
+_WIDE_PITCH = 2.0  # which a sentence that plainly goes on may bridge
+_EXTRA_PITCH, _EXTRA_PITCH_MID_SENTENCE = 0.25, 0.45
+_WORD_ROOM = 2  # beyond the next word's own length
+# Ratios of two type sizes.
+_DISPLAY = 1.15  # to the body's
+_SIZE_CHANGE, _SIZE_CHANGE_MID_SENTENCE = 0.085, 0.22
+
+_RAGGED_RATIO = 3  # of a line's length to the room after it
+_LONGEST_HEADING = 2  # lines
 _DASHES = "-–—*∗o·"  # bullets that may also begin a line by chance
+_KOREAN_ENDING = re.compile(r"다\.(?:\s|$)")  # the end of a sentence, or the third item of a list
 
 
 class LineEnd:
@@ -20,11 +37,11 @@ class LineEnd:
         self.length = (last.right - last.left) / size
         self.is_large = size > _DISPLAY * body_size
         self.is_display = last.bold or self.is_large
-        self.is_full = self.room < 1.5 and self.length > 10
+        self.is_full = self.room < _FULL_ROOM and self.length > _MIN_FULL_LENGTH
         self.is_ended = ends_sentence(last.text)
-        self.is_korean = bool(HANGUL.search(last.text))
+        self.is_korean = not last.text.isascii() and bool(HANGUL.search(last.text))
         # Korean has no small letters to show that a sentence goes on.
-        is_korean_wrap = self.is_korean and self.is_full and self.room < 0.6
+        is_korean_wrap = self.is_korean and self.is_full and self.room < _JUSTIFIED_ROOM
         self.mid_sentence = not self.is_ended and (line.text[0].islower() or is_korean_wrap)
 
     def continues(self, pitch: float, following: Line | None) -> bool:
@@ -37,7 +54,7 @@ class LineEnd:
         ):
             return False
         shift = (self.line.left - self.last.left) / self.size
-        if abs(shift) > 0.5 and abs(self.line.x - self.last.x) < self.size / 3:
+        if abs(shift) > _INDENT and abs(self.line.x - self.last.x) < _CENTRED * self.size:
             # Centred lines; a short one over a long one is a heading over its text, unless both stand out.
             return (
                 self.is_display
@@ -46,63 +63,97 @@ class LineEnd:
             )
         if self._stops_short():
             return False
-        if abs(shift) <= 0.6 or self.mid_sentence:
+        if abs(shift) <= _ALIGNED or self.mid_sentence:
             return True
         if self.count == 1:  # an indented first line, or a hanging one
             return shift < 0 or self.is_full or not self.is_ended
         return shift < 0 and self.is_full and not self.is_ended
 
     def _is_spaced(self, pitch: float) -> bool:
-        usual = max(pitch / self.size, 1.6 if self.is_display else 0)
-        return (self.line.bottom - self.last.bottom) / self.size > usual + (
-            0.45 if self.mid_sentence else 0.25
-        )
+        distance = (self.line.bottom - self.last.bottom) / self.size
+        usual = max(pitch / self.size, _DISPLAY_PITCH if self.is_display else 0)
+        if distance <= usual + (_EXTRA_PITCH_MID_SENTENCE if self.mid_sentence else _EXTRA_PITCH):
+            return False
+        is_aligned = abs(self.line.left - self.last.left) < _ALIGNED * self.size
+        is_plain_wrap = self.mid_sentence and self.is_full and is_aligned and self.line.text[0].islower()
+        return not (is_plain_wrap and distance < _WIDE_PITCH and self.last.text[-1].isalpha())
 
     def _changes_type(self) -> bool:
-        if abs(self.line.size / self.size - 1) > (0.22 if self.mid_sentence else 0.085):
+        if abs(self.line.size / self.size - 1) > (
+            _SIZE_CHANGE_MID_SENTENCE if self.mid_sentence else _SIZE_CHANGE
+        ):
             return True
         if self.line.bold == self.last.bold or (self.is_large and self.line.font == self.last.font):
             return False
         # A bold phrase may take up most of one line of a paragraph.
-        return not (self.is_full and (self.mid_sentence or (self.count > 2 and not self.is_ended)))
+        return not (
+            self.is_full and (self.mid_sentence or (self.count > _LONGEST_HEADING and not self.is_ended))
+        )
 
     def _starts_item(self) -> bool:
         text, opening = self.line.text, self.first.text
         if BULLET.match(text):
             return text[0] not in _DASHES or text[0] == opening[0] or self.is_ended or not self.is_full
         if not _is_item(text):
-            return False
-        is_sibling = bool(caption_start(text)) if caption_start(opening) else _is_item(opening)
-        return self.is_ended or self.is_display or is_sibling
+            return is_article(text) and not self.mid_sentence
+        if self.is_ended:
+            return True
+        if self.is_full and _KOREAN_ENDING.match(text):
+            return (
+                opening.startswith("나.") and len(text) > len("다.") and self.line.left < self.first.left + 1
+            )
+        if caption_start(opening):
+            return self.is_display or bool(caption_start(text))
+        is_quantity = text[0].isdigit() and not ENUMERATOR.match(text) and self.is_full and _is_quantity(text)
+        return not is_quantity and (self.is_display or _is_item(opening))
 
     def _ends_heading(self, following: Line | None) -> bool:
         """A numbered heading may fill its column, and then only the look of the next line gives it away."""
         last, line = self.last, self.line
-        if self.count > 2 or line.text[0].islower() or not (number := section_number(self.first.text)):
+        if (
+            self.count > _LONGEST_HEADING
+            or line.text[0].islower()
+            or not (number := section_number(self.first.text))
+        ):
             return False
-        is_long = line.right > last.right + (self.room - 0.5) * self.size
+        is_long = line.right > last.right + (self.room - _INDENT) * self.size
         if (
             following
             and is_long
-            and line.left - following.left > self.size / 2
+            and line.left - following.left > _INDENT * self.size
             and not _is_item(following.text)
         ):
             return True  # the indented first line of a paragraph
         in_other_font = line.font != last.font and len(number.path) > 1
         leaves_bold = last.bold and not line.bold and number.scheme != "bracketed"
-        return line.italic != last.italic or (self.room > 0.5 and (in_other_font or leaves_bold))
+        return line.italic != last.italic or (self.room > _INDENT and (in_other_font or leaves_bold))
 
     def _stops_short(self) -> bool:
         """Whether the next word would have fitted on the line."""
+        if self.room <= _WORD_ROOM:
+            return False
         text = self.line.text
         next_word = self.line.width / self.size * len(text.split(None, 1)[0]) / len(text)
-        if self.room <= next_word + 2 or (self.mid_sentence and self.last.text[-1] == "-"):
+        if self.room <= next_word + _WORD_ROOM or (self.mid_sentence and self.last.text[-1] == "-"):
             return False
-        is_ragged_korean = self.is_korean and self.length > max(3 * self.room, 12)
-        return self.is_ended or self.is_display or not is_ragged_korean or _is_item(self.first.text)
+        is_ragged_korean = self.is_korean and self.length > max(_RAGGED_RATIO * self.room, _MIN_RAGGED_LENGTH)
+        is_heading = self.count == 1 and self.last.font != self.line.font
+        return (
+            self.is_ended
+            or self.is_display
+            or is_heading
+            or not is_ragged_korean
+            or _is_item(self.first.text)
+        )
 
 
 def _is_item(text: str) -> bool:
     return bool(
         ENUMERATOR.match(text) or section_number(text) or caption_start(text) or KEYWORDS_LABEL.match(text)
     )
+
+
+def _is_quantity(text: str) -> bool:
+    """Whether the number that begins a line is followed by a word in small letters, as in `6 months`."""
+    number = section_number(text)
+    return bool(number and number.words[:1].islower())

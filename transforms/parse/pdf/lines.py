@@ -1,4 +1,4 @@
-"""Pass 3: runs become lines, which never reach across the gutter between two columns."""
+"""Joins runs into lines, which never reach across the gutter between two columns."""
 
 import re
 from collections import Counter
@@ -16,12 +16,32 @@ from docbeam.transforms.parse.pdf.runs import SCRIPT_SIZE
 
 _MARKER = re.compile(r"\W|[\dⅠ-Ⅻ][\d.]{0,5}")
 _LONGEST_SCRIPT = 12  # characters
-_TAB_GAP = 1.4  # of the type size
+_MIN_ALIGNED = 4  # long runs that start at a column's edge
+_BOLD_SHARE = 0.7  # of a line's width
+# Type sizes.
+_MAX_KERN, _WORD_GAP, _TOUCHING, _NEAR, _TAB_GAP, _MARKER_GAP, _WIDE_GAP, _LABEL_GAP = (
+    0.3,
+    0.12,
+    0.6,
+    0.7,
+    1.4,
+    2,
+    3,
+    5,
+)
+_MAX_OVERLAP = 4
+_LABEL_WIDTH, _COLUMN_WIDTH, _LONG_RUN, _VERY_LONG_RUN = 4, 8, 10, 15
+_SAME_ROW, _SAME_ROW_OF_SMALLER, _SAME_LINE = 0.42, 0.6, 0.85  # between two middles
+_MIN_SHARED_HEIGHT = 0.3
+# Ratios of two type sizes.
+_OTHER_SIZE, _DROP_CAPITAL = 1.15, 3
 
 
 def build_lines(runs: list[Line]) -> list[Line]:
-    lefts = Counter(round(run.left) for run in runs if run.right - run.left > 10 * run.size)
-    column_edges = {left + nudge for left, count in lefts.items() if count >= 4 for nudge in (-1, 0, 1)}
+    lefts = Counter(round(run.left) for run in runs if run.right - run.left > _LONG_RUN * run.size)
+    column_edges = {
+        left + nudge for left, count in lefts.items() if count >= _MIN_ALIGNED for nudge in (-1, 0, 1)
+    }
     gutters = _crossed_gutters(runs)
     groups: list[list[Line]] = []
     main = None
@@ -47,24 +67,24 @@ def build_lines(runs: list[Line]) -> list[Line]:
 
 
 def _crossed_gutters(runs: list[Line]) -> list[int]:
-    """Some pages are drawn row by row across their columns. These are the left edges of those columns."""
+    """Return the left edges of the columns that the page is drawn across, row by row."""
     lefts = Counter(
         round(run.left)
         for before, run in pairwise(runs)
         if run.left - before.right > 0
-        and min(run.right - run.left, before.right - before.left) > 10 * run.size
+        and min(run.right - run.left, before.right - before.left) > _LONG_RUN * run.size
         and run.overlap_y(before) > 0
     )
-    return [left for left, count in lefts.items() if count >= 4]
+    return [left for left, count in lefts.items() if count >= _MIN_ALIGNED]
 
 
 def text_rows(lines: Iterable[Line]) -> list[list[Line]]:
-    """From the top down, those that share a baseline, from the left."""
+    """Return the lines that share each baseline, from the top down and from the left."""
     rows: list[list[Line]] = []
     level, size = float("-inf"), 0.0
     for line in sorted(lines, key=lambda line: line.top + line.bottom):
         middle = (line.top + line.bottom) / 2
-        if middle - level > 0.42 * size or middle - level > 0.6 * line.size:
+        if middle - level > _SAME_ROW * size or middle - level > _SAME_ROW_OF_SMALLER * line.size:
             rows.append([])
             level, size = middle, line.size
         rows[-1].append(line)
@@ -76,7 +96,7 @@ def join_runs(runs: list[Line]) -> Line:
         return runs[0]
     main = max(runs, key=lambda run: ("@" not in run.text, len(run.text)))
     gaps = [(after.left - before.right) / main.size for before, after in pairwise(runs)]
-    spaces = ["", *("\t" if gap > _TAB_GAP else "" if -0.3 < gap < 0.12 else " " for gap in gaps)]
+    spaces = ["", *("\t" if gap > _TAB_GAP else "" if -_MAX_KERN < gap < _WORD_GAP else " " for gap in gaps)]
     texts, marks = [run.text for run in runs], [run.without_marks for run in runs]
     for index, run in enumerate(runs):
         if run.size < SCRIPT_SIZE * main.size and run.bottom < main.y + 1:
@@ -100,7 +120,7 @@ def join_runs(runs: list[Line]) -> Line:
         right=box.right,
         text="".join(map(add, spaces, texts)),
         bold=sum(run.width for run in runs if run.bold)
-        > 0.7 * sum(run.width for run in runs if run.size > SCRIPT_SIZE * main.size),
+        > _BOLD_SHARE * sum(run.width for run in runs if run.size > SCRIPT_SIZE * main.size),
         order=runs[0].order,
         word_edges=word_edges,
         without_marks="".join(without_marks) if any(marks) else "",
@@ -110,23 +130,30 @@ def join_runs(runs: list[Line]) -> Line:
 
 def _follows(group: list[Line], main: Line, run: Line, column_edges: set[int]) -> bool:
     size = max(main.size, run.size)
-    if abs(run.top + run.bottom - main.top - main.bottom) > 1.7 * size or not (run.upright and main.upright):
+    if abs(run.top + run.bottom - main.top - main.bottom) > 2 * _SAME_LINE * size or not (
+        run.upright and main.upright
+    ):
         return False
     gap = (run.left - group[-1].right) / size
-    if run.size > 3 * main.size:  # a drop capital leads its line, but a watermark follows none
+    # A drop capital leads its line, but other large words have no small ones beside them.
+    if run.size > _DROP_CAPITAL * main.size or (
+        main.size > _DROP_CAPITAL * run.size and len(main.text) > len("“A")
+    ):
         return False
-    if gap < 0.7:
-        return gap > -4 and run.left > group[0].left
-    if run.overlap_y(main) < 0.3 * min(main.size, run.size) and gap > _TAB_GAP:
+    if gap < _NEAR:
+        return gap > -_MAX_OVERLAP and run.left > group[0].left
+    if run.overlap_y(main) < _MIN_SHARED_HEIGHT * min(main.size, run.size) and gap > _TAB_GAP:
         return False
     if "@" in run.text and run.text.count(" ") <= 1:  # an author's address, at the far end of the name's line
         return True
-    if group[-1].right - group[0].left < 4 * size:  # a bullet or a number
-        return gap < 5
-    starts_column = round(run.left) in column_edges and (gap > _TAB_GAP or run.width > 8 * size)
-    if gap > 3 and (size > 1.15 * min(main.size, run.size) or run.width > 15 * size):
+    if group[-1].right - group[0].left < _LABEL_WIDTH * size:  # a bullet or a number
+        return gap < _LABEL_GAP
+    starts_column = round(run.left) in column_edges and (gap > _TAB_GAP or run.width > _COLUMN_WIDTH * size)
+    if gap > _WIDE_GAP and (
+        size > _OTHER_SIZE * min(main.size, run.size) or run.width > _VERY_LONG_RUN * size
+    ):
         return False
-    in_next_column = gap > 3 and any(group[-1].right < edge < run.left for edge in column_edges)
+    in_next_column = gap > _WIDE_GAP and any(group[-1].right < edge < run.left for edge in column_edges)
     return not (starts_column or in_next_column or (gap > _TAB_GAP and caption_start(run.text)))
 
 
@@ -135,7 +162,7 @@ def _touching(row: list[Line]) -> list[list[Line]]:
     reach = row[0].right
     for before, line in pairwise(row):
         is_marker = len(groups[-1]) == 1 and bool(_MARKER.fullmatch(before.text))
-        if line.left - reach < (2 if is_marker else 0.6) * min(line.size, before.size):
+        if line.left - reach < (_MARKER_GAP if is_marker else _TOUCHING) * min(line.size, before.size):
             groups[-1].append(line)
         else:
             groups.append([line])

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docbeam.schemas.document import AssetType, BlockKind, Box
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, rotate_boxes
@@ -25,7 +26,13 @@ class Line(Rect, gc=False):
     ends_in_space: bool
     upright: bool
     faint: bool = False
+    colour: int = 0
     turns: int = 0  # for a line from OCR, the clockwise quarter turns that set its page upright
+
+    def part(self, text: str) -> "Line":
+        """Return a line for the first words of this one."""
+        right = self.left + self.width * len(text) / len(self.text)
+        return replace(self, text=text, right=right, without_marks="")
 
 
 class Shape(Rect, gc=False):
@@ -66,6 +73,7 @@ class Passage(Rect, gc=False):
     grid: Grid | None = None
     shows: AssetType | None = None  # what a table or a figure is, or what a caption speaks of
     caption: "Passage | None" = None
+    runs_in: bool = False  # it begins on the line of the heading before it
 
     @property
     def text(self) -> str:

@@ -17,6 +17,7 @@ _WIDEST_SPACE = 2.5
 _SURE_SPACE = 0.4
 _SPACE_AFTER_SHIFT = 0.15
 _SPACE_BEFORE_SCRIPT = 0.2
+_SCRIPT_GAP = 0.3
 _MAX_KERN = 0.3  # a space that is overlapped by more is none
 _EQUAL_SPACES = 0.04
 _MAX_STEP_BACK = 1.5
@@ -93,10 +94,22 @@ def _breaks(glyphs: Glyphs) -> tuple[Flags, Flags]:
     # PDFium supplies a space at many a change of baseline.
     at_script = (shift > _SAME_BASELINE) & (smaller < SCRIPT_SIZE * size)
     spaced &= ~at_script | (gap > np.where(glyphs.size[1:] < size, _SPACE_BEFORE_SCRIPT, _SPACE_AFTER_SHIFT))
+    spaced &= ~_is_script_gap(glyphs, gap)
     starts_word = starts_run | spaced
     between = np.flatnonzero(starts_word)
     starts_run[between[_is_stretched(glyphs, between, gap) & (shift[between] < _STRETCH_SHIFT)]] = False
     return np.append(True, starts_run), np.append(True, starts_word)
+
+
+def _is_script_gap(glyphs: Glyphs, gap: Floats) -> Flags:
+    """Return which gaps are only the room that Word leaves between Hangul and digits or Latin letters."""
+    is_hangul = (glyphs.codes >= ord("가")) & (glyphs.codes <= ord("힣"))
+    is_typed = glyphs.before_space[:-1]
+    types_spaces = 2 * np.count_nonzero(is_typed) > np.count_nonzero(glyphs.after_space)
+    is_alnum = (glyphs.codes >= ord("0")) & (glyphs.codes <= ord("z"))
+    at_change = (is_hangul[1:] & is_alnum[:-1]) | (is_hangul[:-1] & is_alnum[1:])
+    found: Flags = at_change & ~is_typed & (gap < _SCRIPT_GAP) & types_spaces
+    return found
 
 
 def _is_stretched(glyphs: Glyphs, between: Integers, gap: Floats) -> Flags:
@@ -162,6 +175,7 @@ def _runs(content: PageContent, glyphs: Glyphs, has_shapes: bool) -> list[Line]:
         glyphs.before_space[ends - 1].tolist(),
         (np.abs((content.spans.angles[glyphs.spans[starts]] + 45) % 90 - 45) < _UPRIGHT).tolist(),
         content.spans.faint[glyphs.spans[typical]].tolist(),
+        content.spans.colours[glyphs.spans[typical]].tolist(),
     )
     return list(map(Line, *columns))
 

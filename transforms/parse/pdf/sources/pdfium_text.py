@@ -58,6 +58,7 @@ def _read_page(
     if objects:
         visibility = Visibility(text, content, drawn, objects, modes)
         spans.faint, content.unseen = visibility.faint_spans(), visibility.unseen_glyphs()
+        spans.colours = visibility.span_colours()
         trust_own_codes(content)
         recovery.correct(content, text, fonts)
     read_outlines(page, content, drawn.small_paths)

@@ -19,7 +19,7 @@ _SAME_COLOUR = 24  # text nearer than this to its background may be invisible
 _VISIBLE_CHANGE = 9  # the least that a glyph must change some pixel by
 _INK_CONTRAST = 60  # between the strokes of a scanned letter and its paper
 _FAINT_CONTRAST = 130  # text nearer than this to a light background is as pale as a watermark
-_LIGHT = 200
+_LIGHT, _NEARLY_BLACK = 200, 70
 # Type sizes. The core of a line is the part that a blackout bar is sure to cover.
 _CORE_TOP, _CORE_BOTTOM = 0.6, 0.1
 _MIN_OVERLAP = 0.2
@@ -58,6 +58,11 @@ class Visibility:
         self._near_fill = np.zeros(len(objects), bool)  # under a fill, or partly on one of its own colour
         if len(self._paints):
             self._compare_with_paints()
+
+    def span_colours(self) -> Integers:
+        """Return each span's colour, with all that are nearly black as black."""
+        colours = self._colours[:, :3]
+        return np.where(colours.max(axis=1) < _NEARLY_BLACK, 0, colours @ (1 << 16, 1 << 8, 1))
 
     def faint_spans(self) -> Flags:
         """Return which spans are translucent, or pale on a light background."""

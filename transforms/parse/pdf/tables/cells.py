@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -10,14 +12,19 @@ from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, x_range
 from docbeam.transforms.parse.pdf.lines import gap_before, join_runs, split_run, text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import BULLET
+from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
 
 _NUMBER = re.compile(r"[^\w]*\d[\d\W]*(?:[a-zA-Z]{1,2}\W*|e[-+−]?\d+)?|[-–—−†‡#*]+|[nN][./]?[aA]\.?")
 _LEADER = re.compile(r"(?:\s?[.·…]){4,}$")
+_RULE_SLACK = 2  # points by which a rule may miss the gap between two words
+# Type sizes.
+_CHUNK_GAP, _VALUE_GAP, _BULLET_GAP, _LETTER_WIDTH = 0.3, 0.45, 2, 0.5
+_PANEL_GAP = (SNAP, 40)  # points between the rules of two tables that stand side by side
 _CURRENCY = frozenset("$€£₩")
 
 
 def is_number(text: str) -> bool:
-    """A figure, or what stands in for a missing one."""
+    """Whether it is a figure, or what stands in for a missing one."""
     return bool(_NUMBER.fullmatch(text))
 
 
@@ -27,16 +34,43 @@ def split_at_rules(run: Line, vertical: list[Rect]) -> list[Line]:
     ]
     if not xs:
         return [run]
-    return split_run(
-        run, lambda word: any(gap_before(run, word)[0] - 2 < x < gap_before(run, word)[1] + 2 for x in xs)
-    )
+    words = run.text.split()
+
+    def is_at_rule(word: int) -> bool:
+        start, end = gap_before(run, word)
+        # A figure that is set flush right may overhang its cell by some of its last digit.
+        slack = _LETTER_WIDTH * run.size if is_number(words[word - 1]) and is_number(words[word]) else 0
+        return any(start - max(slack, _RULE_SLACK) < x < end + max(slack, _RULE_SLACK) for x in xs)
+
+    return split_run(run, is_at_rule)
+
+
+def split_between_panels(runs: list[Line], rules: Rules) -> list[Line]:
+    """Cut the runs that reach from one table into another beside it, where the rules of both break off."""
+    heights: dict[tuple[int, int], list[float]] = defaultdict(list)
+    for level in split_at_gaps(rules.horizontal, lambda rule: (rule.top, rule.top), 1):
+        for left, right in pairwise(sorted(level, key=x_range)):
+            if _PANEL_GAP[0] < right.left - left.right < _PANEL_GAP[1]:
+                heights[round(left.right), round(right.left)].append(left.top)
+    gaps = [Rect(left, min(ys), right, max(ys)) for (left, right), ys in heights.items() if len(ys) > 1]
+
+    def parts(run: Line) -> list[Line]:
+        crossed = [gap.x for gap in gaps if run.left < gap.x < run.right and gap.overlap_y(run) > -run.size]
+
+        def is_cut(word: int) -> bool:
+            start, end = gap_before(run, word)
+            return end - start > _VALUE_GAP * run.size and any(start < x < end for x in crossed)
+
+        return split_run(run, is_cut) if crossed else [run]
+
+    return [part for run in runs for part in parts(run)] if gaps else runs
 
 
 def chunk_rows(runs: Iterable[Line], vertical: list[Rect]) -> list[list[Line]]:
     rows = []
     for row in text_rows(runs):
         chunks: list[Line] = []
-        for pieces in split_at_gaps(row, x_range, 0.3 * row[0].size):
+        for pieces in split_at_gaps(row, x_range, _CHUNK_GAP * row[0].size):
             chunk = join_runs(pieces)
             if chunks and (chunks[-1].text in _CURRENCY or _is_bullet(chunks[-1], chunk)):
                 chunk = join_runs([chunks.pop(), chunk])
@@ -50,19 +84,19 @@ def chunk_rows(runs: Iterable[Line], vertical: list[Rect]) -> list[list[Line]]:
 
 
 def _is_bullet(mark: Line, text: Line) -> bool:
-    near = text.left - mark.right < 2 * mark.size and not is_number(text.text)
+    near = text.left - mark.right < _BULLET_GAP * mark.size and not is_number(text.text)
     return len(mark.text) == 1 and near and bool(BULLET.match(mark.text + " x"))
 
 
 def _values(chunk: Line) -> list[Line]:
-    """Without a leader of dots, and cut between numbers that more than a space parts."""
+    """Return the chunk without a leader of dots, and cut between numbers that more than a space parts."""
     words = chunk.text.split()
 
     def parts_values(word: int) -> bool:
         start, end = gap_before(chunk, word)
         if _LEADER.search(words[word - 1]) or (words[word].startswith("..") and words[word - 1][-1] != "."):
             return True
-        return end - start > 0.45 * chunk.size and is_number(words[word - 1]) and is_number(words[word])
+        return end - start > _VALUE_GAP * chunk.size and is_number(words[word - 1]) and is_number(words[word])
 
     return [_without_leader(part) for part in split_run(chunk, parts_values)]
 
@@ -71,12 +105,12 @@ def _without_leader(chunk: Line) -> Line:
     if not chunk.text.endswith((".", "·", "…")) or not (leader := _LEADER.search(chunk.text)):
         return chunk
     text = chunk.text[: leader.start()]
-    right = chunk.left + min(chunk.width, 0.5 * chunk.size * len(text))
+    right = chunk.left + min(chunk.width, _LETTER_WIDTH * chunk.size * len(text))
     return replace(chunk, text=text, right=right, word_edges=[])
 
 
 def grid_of(box: Rect, filled: list[GridCell], header_rows: int) -> Grid:
-    """Leaves out each row and column in which no text starts, and gives every open place an empty cell."""
+    """Leave out each row and column in which no text starts, and give every open place an empty cell."""
     rows = sorted({cell.row for cell in filled})
     columns = sorted({cell.column for cell in filled})
     cells: list[GridCell] = []
