@@ -6,11 +6,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from docbeam.schemas.document import ParsedDocument
+from docbeam.schemas.doi import find_dois
 from docbeam.schemas.jobs import ChunkSet
 from docbeam.schemas.text import canonical
 from docbeam.transforms.enrich import chatting, notes
 from docbeam.transforms.enrich.context import EnrichContext
-from docbeam.transforms.enrich.wording import dois, is_in
+from docbeam.transforms.enrich.wording import is_in
 
 _AT_ONCE, _OPENING = 30_000, 8000
 _PART = "Summarise this part of a document in at most five sentences, in its own language."
@@ -70,8 +71,8 @@ def _accepted(reading: Reading, document: ParsedDocument) -> dict[str, Any]:
         known = getattr(document.metadata, name) or []
         fields[name] = [each for each in fields[name] or [] if each in known or is_in(each, document.text)]
     # Further on, a DOI is that of a cited work.
-    printed = {doi.lower() for _, doi in dois(f"{document.metadata.doi} {document.text[:_OPENING]}")}
-    fields["doi"] = next((doi for _, doi in dois(fields["doi"] or "") if doi.lower() in printed), None)
+    printed = {doi.lower() for _, doi in find_dois(f"{document.metadata.doi} {document.text[:_OPENING]}")}
+    fields["doi"] = next((doi for _, doi in find_dois(fields["doi"] or "") if doi.lower() in printed), None)
     return {name: value for name, value in fields.items() if value}
 
 

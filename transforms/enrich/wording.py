@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>|\]가-힣]{1,200}")
-
 
 def occurrences(quote: str, text: str) -> Iterator[tuple[int, int]]:
     """Whatever the case and the spacing, but never within a Latin word. Korean words take particles."""
@@ -17,12 +15,3 @@ def occurrences(quote: str, text: str) -> Iterator[tuple[int, int]]:
 
 def is_in(quote: str, text: str) -> bool:
     return next(occurrences(quote, text), None) is not None
-
-
-def dois(text: str) -> Iterator[tuple[int, str]]:
-    """Each with its offset, and without the punctuation that follows it."""
-    for match in _DOI.finditer(text):
-        doi = match[0].rstrip(".,;:'")
-        if doi.count(")") > doi.count("("):
-            doi = doi[: doi.rindex(")")].rstrip(".")
-        yield match.start(), doi

@@ -6,6 +6,7 @@ import unicodedata
 STRIKE = "~~"
 CHECKED, UNCHECKED = "☒", "☐"
 
+_SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SUPERSCRIPT_CHARACTERS = re.compile("[⁺⁻⁽]?[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁺⁻⁽⁾]*")
 _MINUS_SIGNS = str.maketrans("−–‐", "---")
 # A list of note numbers or letters, such as `3`, `1,4-6` or `a,b`, in any brackets.
@@ -39,7 +40,8 @@ def with_superscripts_spelt(text: str, before: str = "") -> str:
         ahead = before + text[max(match.start() - 40, 0) : match.start()]
         return raised(ahead, unicodedata.normalize("NFKC", match[0]), text[match.end() : match.end() + 10])
 
-    return text if text.isascii() else _SUPERSCRIPT_CHARACTERS.sub(notation, text)
+    has_any = not text.isascii() and any(map(text.__contains__, _SUPERSCRIPT_DIGITS))
+    return _SUPERSCRIPT_CHARACTERS.sub(notation, text) if has_any else text
 
 
 def struck(text: str) -> str:

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from docbeam.schemas.document import Chunk, ParsedDocument
+from docbeam.schemas.doi import find_dois
 from docbeam.schemas.graph import Passage, Reference
-from docbeam.transforms.enrich.wording import dois
 
 
 class Passages:
@@ -22,7 +22,7 @@ class Passages:
 def references(document: ParsedDocument, passages: Passages) -> list[Reference]:
     """The DOIs that the text names, other than its own."""
     found: dict[str, Reference] = {}
-    for start, doi in dois(document.text):
+    for start, doi in find_dois(document.text):
         found.setdefault(doi.lower(), Reference(doi.lower(), passages.at(start, start + len(doi))))
     found.pop((document.metadata.doi or "").lower(), None)
     return list(found.values())

@@ -4,7 +4,8 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-_DOI = re.compile(r"(?<![\d.])10\.\d{4,9}/[^\s\"<>가-힣]+")
+from docbeam.schemas.doi import DOI, find_dois
+
 _YEAR = r"(?<![\d.-])(19[5-9]\d|20[0-4]\d)(?!\d|-\d{3})"
 _VENUES = [
     re.compile(pattern)
@@ -30,20 +31,14 @@ _DATED = [
     )
 ]
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(?i)(?:\d\d? )?(?:{_MONTH} (?:\d\d?,? )?)?{_YEAR}(?:\s?[년./-]\s?\d\d?\s?[월./-]?(?:\s?\d\d?\s?[일.]?)?)?"
-)
+_MONTH_AND_DAY = r"\s?[년./-]\s?\d\d?\s?[월./-]?(?:\s?\d\d?\s?[일.]?)?"
+_DATE = re.compile(rf"(?i)(?:\d\d? )?(?:{_MONTH} (?:\d\d?,? )?)?{_YEAR}(?:{_MONTH_AND_DAY})?")
 
 
 def doi_in(texts: list[str]) -> str | None:
     """Return the longest reading of the first DOI, since a line's end may cut it short."""
-    found = [_trimmed(match[0]) for text in texts for match in _DOI.finditer(text)]
+    found = [doi for text in texts for _, doi in find_dois(text)]
     return max((doi for doi in found if doi.startswith(found[0])), key=len, default=None)
-
-
-def _trimmed(doi: str) -> str:
-    doi = doi.rstrip(".,;:]")
-    return doi[:-1].rstrip(".") if doi.endswith(")") and doi.count(")") > doi.count("(") else doi
 
 
 def doi_in_name(name: str) -> str | None:
@@ -70,6 +65,6 @@ def year_of_date(texts: list[str]) -> int | None:
 
 def year_in_name(name: str) -> int | None:
     """Return the year in a file's name, if there is just one and it is no part of a longer number."""
-    stem = _DOI.sub("", PurePosixPath(name).stem)
+    stem = DOI.sub("", PurePosixPath(name).stem)
     years = set(re.findall(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?!\d|\.\d{4})", stem))
     return int(years.pop()) if len(years) == 1 else None

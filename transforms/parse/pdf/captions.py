@@ -4,11 +4,16 @@ import re
 
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box
 from docbeam.transforms.parse.pdf.model import Drawing, Passage
+from docbeam.transforms.parse.pdf.patterns import is_prose_line
 from docbeam.transforms.parse.section_numbers import section_number
 
 Pairs = list[tuple[Passage, Passage]]  # captions and tables
 
-_REACH = 4.5  # the widest gap inside a figure, or between it and its caption, in body type sizes
+# Times the size of the body.
+_REACH = 4.5  # the widest gap inside a figure, or between it and its caption
+_TABLE_OFFSET = 3  # to the side of its caption
+_LABEL_SIZE = 0.85
+_SAME_SIZE = 0.5  # points
 _SUBCAPTION = re.compile(r"\([a-z]\)")
 _SET_OFF = re.compile(r"\D{0,9}\d+\s?[:.>\]]\s*\S(?!.*(?:\. ?){4})")
 
@@ -22,22 +27,22 @@ def is_body(passage: Passage, body_size: float) -> bool:
     """Whether it stands on its own in the flow of the page, and cannot be part of a figure."""
     if passage.kind in ("caption", "figure") or passage.caption:
         return True
-    if passage.kind == "table" or passage.size < 0.85 * body_size or _SUBCAPTION.match(passage.text):
+    if passage.kind == "table" or passage.size < _LABEL_SIZE * body_size or _SUBCAPTION.match(passage.text):
         return False
     first = passage.lines[0]
-    is_prose = first.width > 14 * first.size and first.text.count(" ") >= 4 and "\t" not in first.text
-    is_heading = first.bold and passage.size >= body_size - 0.5 and bool(section_number(first.text))
+    is_prose = is_prose_line(first) and "\t" not in first.text
+    is_heading = first.bold and passage.size >= body_size - _SAME_SIZE and bool(section_number(first.text))
     return is_prose or is_heading
 
 
 def tie_tables(captions: list[Passage], tables: list[Passage], body_size: float) -> None:
-    """Nearest first; but all over their tables, or all under them, where that ties as many."""
+    """Give tables their captions: nearest first, but all over or all under where that ties as many."""
     near = [
         (caption, table)
         for caption in captions
         for table in tables
         if not table.caption
-        and caption.overlap_x(table) > -3 * body_size
+        and caption.overlap_x(table) > -_TABLE_OFFSET * body_size
         and caption.overlap_y(table) > -_REACH * body_size
     ]
     near.sort(key=lambda pair: (pair[0].overlap_x(pair[1]) < 0, -pair[0].overlap_y(pair[1])))
@@ -69,7 +74,7 @@ class Surroundings:
         self._size = body_size
 
     def drawn_parts(self) -> list[Rect]:
-        """The parts of the caption's figure, which is above it unless one below is clearly nearer."""
+        """Return the parts of the figure, which is above its caption unless one below is clearly nearer."""
         above, below = (self._if_drawn(self._walk(side)) for side in (-1, 1))
         if (
             above
@@ -84,7 +89,7 @@ class Surroundings:
         return parts and parts + self._other_panels(bounding_box(parts))
 
     def typed_parts(self) -> list[Rect]:
-        """A figure of text alone, such as a listing, or a table that could not be read as one."""
+        """Return a figure of text alone, such as a listing, or a table that could not be read as one."""
         sides = [self._walk(side) for side in (-1, 1)]
         typed = [parts for parts in sides if any(isinstance(part, Passage) for part in parts)]
         return min(typed, key=lambda parts: self._distance(bounding_box(parts)), default=[])
@@ -95,7 +100,7 @@ class Surroundings:
         )
 
     def _walk(self, side: int) -> list[Rect]:
-        """What lies above (-1) or below (1), as far as the first body text or wide gap."""
+        """Return what lies above (-1) or below (1), as far as the first body text or wide gap."""
         caption = self._caption
         items = [
             i for i in (*self._drawings, *self._passages) if (i.y - caption.y) * side > caption.height / 2
@@ -145,7 +150,7 @@ class Surroundings:
         return any(other.overlap_x(self._caption) < 0 for other in self._captions_near(drawing))
 
     def _other_panels(self, box: Rect) -> list[Rect]:
-        """The rest of a figure that is wider than its caption."""
+        """Return the rest of a figure that is wider than its caption."""
         panels: list[Rect] = []
         outside = [passage for passage in self._passages if not box.contains_centre(passage)]
         for drawing in sorted(self._drawings, key=lambda drawing: -drawing.overlap_x(box)):

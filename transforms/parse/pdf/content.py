@@ -107,6 +107,12 @@ class PageContent(Struct):
         )
 
 
+def is_white_space(codes: Integers) -> Flags:
+    """Return which codes are a space, or one of the line ends that PDFium supplies."""
+    found: Flags = (codes == ord(" ")) | (codes == ord("\n")) | (codes == ord("\r"))
+    return found
+
+
 def unreadable_content() -> PageContent:
     """Stands for a page that cannot be opened, at the size of A4."""
     numbers, flags = np.zeros(0, np.int64), np.zeros(0, bool)
@@ -123,19 +129,14 @@ def font_named(full_name: str) -> Font:
 def outline_shapes(points: Sequence[Point], stroked: bool, fill: int | None) -> Iterator[Shape]:
     """Yield the shapes of one subpath of straight segments."""
     xs, ys = zip(*points, strict=True)
-    box = Rect(min(xs), min(ys), max(xs), max(ys))
-    if min(box.width, box.height) <= MAX_RULE_THICKNESS:
-        yield Shape(*box.edges, "rule", 0 if stroked or fill is None else fill)
-        return
-    sides = [
-        Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)) for (x0, y0), (x1, y1) in pairwise(points)
-    ]
-    square = [side for side in sides if min(side.width, side.height) < _MAX_SLANT]
-    if len(square) < len(sides):
+    edges = left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
+    if min(right - left, bottom - top) <= MAX_RULE_THICKNESS:
+        yield Shape(*edges, "rule", 0 if stroked or fill is None else fill)
+    elif any(abs(x1 - x0) >= _MAX_SLANT <= abs(y1 - y0) for (x0, y0), (x1, y1) in pairwise(points)):
         if stroked or fill != WHITE:
-            yield Shape(*box.edges, "curve")
+            yield Shape(*edges, "curve")
     else:
         if fill is not None:
-            yield Shape(*box.edges, "fill", fill)
-        if stroked:
-            yield from (Shape(*side.edges, "rule") for side in square)
+            yield Shape(*edges, "fill", fill)
+        for (x0, y0), (x1, y1) in pairwise(points) if stroked else ():
+            yield Shape(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1), "rule")

@@ -1,5 +1,6 @@
 """Rectangles, in points from the top left corner of a page."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
@@ -45,10 +46,12 @@ class Rect(Struct, gc=False, eq=False):
 
     def overlap_x(self, other: "Rect") -> float:
         """Negative for a gap, as is `overlap_y`."""
-        return min(self.right, other.right) - max(self.left, other.left)
+        right = self.right if self.right < other.right else other.right
+        return right - (self.left if self.left > other.left else other.left)
 
     def overlap_y(self, other: "Rect") -> float:
-        return min(self.bottom, other.bottom) - max(self.top, other.top)
+        bottom = self.bottom if self.bottom < other.bottom else other.bottom
+        return bottom - (self.top if self.top > other.top else other.top)
 
     def shared_area(self, other: "Rect") -> float:
         return max(self.overlap_x(other), 0) * max(self.overlap_y(other), 0)
@@ -74,18 +77,24 @@ class VerticalIndex(Generic[R]):
         self._middles = sorted(middles)
 
     def between(self, top: float, bottom: float) -> list[R]:
-        """Those with their centres there, in the order in which they were given."""
+        """Return those with their centres there, in the order in which they were given."""
         found = self._order[bisect_right(self._middles, top) : bisect_left(self._middles, bottom)]
         return [self._rects[index] for index in sorted(found)]
 
 
 def bounding_box(rects: Iterable[Rect]) -> Rect:
-    lefts, tops, rights, bottoms = zip(*map(_edges, rects), strict=True)
-    return Rect(min(lefts), min(tops), max(rights), max(bottoms))
+    others = iter(rects)
+    left, top, right, bottom = _edges(next(others))
+    for rect in others:  # comparisons take a third of the time of `min` and `max`, and this runs very often
+        left = rect.left if rect.left < left else left
+        top = rect.top if rect.top < top else top
+        right = rect.right if rect.right > right else right
+        bottom = rect.bottom if rect.bottom > bottom else bottom
+    return Rect(left, top, right, bottom)
 
 
 def rotate_boxes(boxes: Floats, quarters: int, width: float, height: float) -> Floats:
-    """Rows of (left, top, right, bottom), after the page is turned clockwise."""
+    """Return rows of (left, top, right, bottom), after the page is turned clockwise."""
     for _ in range(quarters % 4):
         left, top, right, bottom = boxes.T
         boxes = np.stack([height - bottom, left, height - top, right], axis=1)
@@ -108,7 +117,7 @@ def rotated_size(quarters: int, width: float, height: float) -> tuple[float, flo
 def split_at_gaps(
     items: Iterable[T], extent: Callable[[T], tuple[float, float]], gap: float
 ) -> list[list[T]]:
-    """The items in order along one axis, in groups that lie more than `gap` apart."""
+    """Return the items in order along one axis, in groups that lie more than `gap` apart."""
     groups: list[list[T]] = []
     reach = 0.0
     for item in sorted(items, key=extent):
@@ -125,19 +134,34 @@ def split_at_gaps(
 x_range: Callable[[Rect], tuple[float, float]] = attrgetter("left", "right")
 y_range: Callable[[Rect], tuple[float, float]] = attrgetter("top", "bottom")
 _edges = attrgetter("left", "top", "right", "bottom")
+_left, _top, _right, _bottom = map(attrgetter, ("left", "top", "right", "bottom"))
 
 
 def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
-    """Groups that no straight strip of white, wider than `gap`, divides."""
+    """Return groups that no straight strip of white, wider than `gap`, divides."""
     found: list[list[R]] = []
-    pending = split_at_gaps(rects, y_range, gap)
+    pending = _strips(rects, _top, _bottom, gap)
     while pending:
         group = pending.pop()
-        columns = split_at_gaps(group, x_range, gap) if len(group) > 1 else [group]
+        columns = _strips(group, _left, _right, gap) if len(group) > 1 else [group]
         if len(columns) == 1:
             found += columns
         else:
             for column in columns:
-                rows = split_at_gaps(column, y_range, gap)
+                rows = _strips(column, _top, _bottom, gap) if len(column) > 1 else [column]
                 (found if len(rows) == 1 else pending).extend(rows)
     return found[::-1]
+
+
+def _strips(
+    rects: Sequence[R], start: Callable[[Rect], float], end: Callable[[Rect], float], gap: float
+) -> list[list[R]]:
+    """`split_at_gaps` without its tuples, for the many thousand marks of a plot."""
+    strips: list[list[R]] = []
+    reach = -math.inf
+    for rect in sorted(rects, key=start):
+        if start(rect) - reach > gap or not strips:
+            strips.append([])
+        strips[-1].append(rect)
+        reach = edge if (edge := end(rect)) > reach else reach
+    return strips

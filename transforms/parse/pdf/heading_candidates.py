@@ -124,7 +124,7 @@ def _is_other_face(line: Line, faces: set[tuple[str, int]], body_size: float) ->
 
 
 def _split_articles(page: Page) -> None:
-    """Make a heading of the name that opens a statute's article, which is set on the first line of its text."""
+    """Split off the name that opens a statute's article, which shares a line with its text."""
     passages = []
     for passage in page.passages:
         if passage.kind == "paragraph" and is_article(passage.lines[0].text):

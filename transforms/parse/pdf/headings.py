@@ -30,6 +30,7 @@ _LONGEST_BOLD = 100
 _SLIGHTLY_LARGER, _CLEARLY_LARGER, _MUCH_LARGER = 1.04, 1.15, 1.3
 _SAME_SIZE = 0.5  # points
 _MAX_GAP_BELOW = 3  # type sizes, from a heading to its text
+_BYLINE_REACH = 0.1  # of the page's width, beside the title
 _ENOUGH_TO_GO_BY = 3  # headings
 _MAX_NAMESAKES = 20  # of one bookmark
 
@@ -86,7 +87,9 @@ def _after_front_matter(candidates: list[Candidate], front: Page) -> list[Candid
     first_section = next((index - 1 for index in later if _is_prose(passages[index])), title)
     byline = set(passages[: abstract or first_section])
     if not is_paper(front):  # what stands beside the title, on the other page of a spread, is no byline
-        byline = {passage for passage in byline if passage.overlap_x(passages[title]) > -front.width / 10}
+        byline = {
+            passage for passage in byline if passage.overlap_x(passages[title]) > -_BYLINE_REACH * front.width
+        }
     return [
         c
         for c in candidates
@@ -126,7 +129,7 @@ def _is_long_sentence(text: str) -> bool:
 
 
 def _articles(candidates: list[Candidate]) -> list[Candidate]:
-    """Return a statute's articles and addenda. A list of articles with no text between them is its contents."""
+    """Return a statute's articles and addenda, but not those in its table of contents."""
     articles = [
         c
         for c in candidates

@@ -11,12 +11,12 @@ from docbeam.transforms.parse.notation import STRIKE
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
 
-_HEAD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?=[-‐]$)")
+_HEAD = re.compile(r"(?<![^\W\d_])[^\W\d_]++(?:-[^\W\d_]+)*(?=[-‐]$)")
 _TAIL = re.compile(r"[^\W\d_]+")
 _BROKEN = re.compile(r"-\n\S+")
 _UNSPACED = re.compile("[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]{2}")
 _ADDRESS = re.compile(r"(?:https?:|www\.|doi\.org/|\b10\.\d{4,}/)\S*(?:[/_=-]|(?<=https:)|\.)$|https?:$")
-_PUNCTUATION = str.maketrans(dict.fromkeys('.,;:!?()[]"“”‘’', " "))
+_PUNCTUATION = '.,;:!?()[]"“”‘’'
 # First parts that are hyphenated more often than not, and hardly ever begin a longer word.
 _COMPOUND_HEAD = re.compile("self|well|non|high|low|large|small|long|real|state|cross|one|two|three")
 _OBJECT_PARTICLES = "을를"  # which nearly always end a word
@@ -30,17 +30,19 @@ class Joiner:
     """Judges each line end by what the rest of the document does."""
 
     def __init__(self, pages: list[Page]) -> None:
-        self._words: set[str] = set()
+        texts = []
         spaced = wraps = 0
         for page in pages:
             for passage in page.passages:
-                # The halves of a broken word are no words themselves.
-                text = _BROKEN.sub("-", "\n".join([line.text for line in passage.lines]))
-                self._words.update(text.lower().translate(_PUNCTUATION).split())
+                texts.append("\n".join([line.text for line in passage.lines]))
                 for line, following in pairwise(passage.lines):
                     if _is_hangul(line.text[-1]) and _is_hangul(following.text[0]):
                         wraps += 1
                         spaced += line.ends_in_space
+        text = _BROKEN.sub("-", " ".join(texts)).lower()  # the halves of a broken word are no words
+        for mark in _PUNCTUATION:
+            text = text.replace(mark, " ")
+        self._words = set(text.split())
         # Some producers keep the space at which a line was wrapped, and then its absence tells too.
         self._keeps_spaces = spaced >= max(_MIN_KEPT_SPACES, _KEPT_SHARE * wraps)
 

@@ -25,6 +25,7 @@ _BLANK = 0.15  # of the numbers, which have no text beside them
 _TABULAR = 0.4  # of the rows, which have several cells
 _FULL_LINE = 0.8  # of the longest
 _SMALLER = 0.93  # of the text's size
+_ROWS_A_NUMBER = 2.5  # at most; formulas and headings may have none
 _PAGE_OF_LINES = 20  # numbers; so many that start again on each page are no list
 
 
@@ -125,7 +126,11 @@ def _numbers_lines(column: list[_Number], box: Rect, step: int, runs: list[Line]
         (len(row) > 1 and max(row) < _LONG_LINE * size) or len(row) > 2 for row in widths
     ) > _TABULAR * len(rows)
     counted = (len(column) - 1) * step + 1
-    if is_tabular or (len(rows) < _NUMBERED * len(all_rows) and step == 1) or len(rows) > 2.5 * counted:
+    if (
+        is_tabular
+        or (len(rows) < _NUMBERED * len(all_rows) and step == 1)
+        or len(rows) > _ROWS_A_NUMBER * counted
+    ):
         return False
     full = max(_FULL_LINE * median(sorted(map(max, widths))[len(rows) // 2 :]), _LONG_LINE * size)
     wraps = sum(

@@ -19,16 +19,8 @@ _LONGEST_SCRIPT = 12  # characters
 _MIN_ALIGNED = 4  # long runs that start at a column's edge
 _BOLD_SHARE = 0.7  # of a line's width
 # Type sizes.
-_MAX_KERN, _WORD_GAP, _TOUCHING, _NEAR, _TAB_GAP, _MARKER_GAP, _WIDE_GAP, _LABEL_GAP = (
-    0.3,
-    0.12,
-    0.6,
-    0.7,
-    1.4,
-    2,
-    3,
-    5,
-)
+_MAX_KERN, _WORD_GAP, _TOUCHING, _NEAR = 0.3, 0.12, 0.6, 0.7
+_TAB_GAP, _MARKER_GAP, _WIDE_GAP, _LABEL_GAP = 1.4, 2, 3, 5
 _MAX_OVERLAP = 4
 _LABEL_WIDTH, _COLUMN_WIDTH, _LONG_RUN, _VERY_LONG_RUN = 4, 8, 10, 15
 _SAME_ROW, _SAME_ROW_OF_SMALLER, _SAME_LINE = 0.42, 0.6, 0.85  # between two middles

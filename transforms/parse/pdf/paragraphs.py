@@ -1,4 +1,4 @@
-"""Pass 5: lines become paragraphs. A heading, a caption and a list item each come out as one."""
+"""Groups lines into paragraphs. A heading, a caption and a list item each come out as one."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,8 +10,15 @@ from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_st
 from docbeam.transforms.parse.wording import HANGUL
 
 _WORD = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}|[\u0400-\u06ff\u3040-\ud7a3]")
-_MOST_PIECES = 200
-_WIDEST_PITCH = 2.6  # of the type size
+_MAX_PIECES = 200  # lines of one formula
+_SAME_SIZE = 0.6  # points
+_UNUSED_WIDTH = 0.2  # of a short line's width; its column may be so much wider
+# Type sizes.
+_MIN_PITCH, _USUAL_PITCH, _WIDEST_PITCH = 0.5, 1.4, 2.6
+_LINE_GAP = 1.2  # between two passages that may be one
+_PIECE_GAP, _PIECE_WIDTH = 4, 5  # beside a piece of a formula, and of the piece
+_SHARED_HEIGHT, _SHARED_WIDTH = 0.1, 2
+_FULL_LINE, _INDENT = 12, 3
 
 
 def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
@@ -28,7 +35,7 @@ def build_paragraphs(lines: list[Line], body_size: float) -> list[Passage]:
         while (line := below.get(paragraph[-1])) and line not in taken:
             right, following = max(right, line.right), below.get(line)
             end = LineEnd(paragraph, line, _right_edge(right, first, following), body_size)
-            if not end.continues(pitches.get(round(end.size), 1.4 * end.size), following):
+            if not end.continues(pitches.get(round(end.size), _USUAL_PITCH * end.size), following):
                 break
             taken.add(line)
             paragraph.append(line)
@@ -47,7 +54,7 @@ def _passage(lines: list[Line]) -> Passage:
 
 
 def _rejoined(passages: list[Passage]) -> list[Passage]:
-    """Puts the pieces of a formula or a word back together, and a caption with its translation."""
+    """Put the pieces of a formula or a word back together, and a caption with its translation."""
     kept: list[Passage] = []
     for passage in sorted(passages, key=lambda passage: passage.lines[0].order):
         if kept and any(test(kept[-1], passage) for test in (_is_translation, _ends_word, _is_piece)):
@@ -62,13 +69,13 @@ def _is_translation(caption: Passage, other: Passage) -> bool:
     return (
         caption.kind == other.kind == "caption"
         and caption.overlap_x(other) > 0
-        and caption.overlap_y(other) > -1.2 * caption.size
+        and caption.overlap_y(other) > -_LINE_GAP * caption.size
         and bool(HANGUL.search(caption.text)) != bool(HANGUL.search(other.text))
     )
 
 
 def _ends_word(before: Passage, after: Passage) -> bool:
-    """A formula or a stray mark between two lines may have parted the halves of a word."""
+    """Whether they hold the halves of a word, which a formula or a stray mark has parted."""
     last, first = before.lines[-1], after.lines[0]
     return (
         last.text[-1] == "-"
@@ -83,20 +90,21 @@ def _ends_word(before: Passage, after: Passage) -> bool:
 def _is_piece(before: Passage, after: Passage) -> bool:
     size = min(before.size, after.size)
     along, aside = before.overlap_x(after) / size, before.overlap_y(after) / size
-    if aside < -1.2 or along < -4 or len(before.lines) > _MOST_PIECES:
+    if aside < -_LINE_GAP or along < -_PIECE_GAP or len(before.lines) > _MAX_PIECES:
         return False
     if not any(_WORD.search(line.text) for line in (*after.lines, *before.lines)):
         return True
     if after.kind == "caption" or max(before.size, after.size) > 2 * size or not after.lines[0].upright:
         return False
-    return aside > 0.1 and (along > 2 or (along > -1 and min(before.width, after.width) < 5 * size))
+    is_small = min(before.width, after.width) < _PIECE_WIDTH * size
+    return aside > _SHARED_HEIGHT and (along > _SHARED_WIDTH or (along > -1 and is_small))
 
 
 def _lines_below(lines: list[Line]) -> dict[Line, Line]:
-    """For each line, the next one down that lies under it."""
+    """Return, for each line, the next one down that lies under it."""
     below = {}
     for index, line in enumerate(lines):
-        lowest, highest = line.top + _WIDEST_PITCH * line.size, line.top + 0.5 * line.size
+        lowest, highest = line.top + _WIDEST_PITCH * line.size, line.top + _MIN_PITCH * line.size
         for later in range(index + 1, len(lines)):
             other = lines[later]
             if other.top > lowest:
@@ -108,18 +116,19 @@ def _lines_below(lines: list[Line]) -> dict[Line, Line]:
 
 
 def _usual_pitches(below: dict[Line, Line]) -> dict[int, float]:
-    """By type size, the commonest distance from a full line to the next."""
+    """Return, by type size, the commonest distance from a full line to the next."""
     counts: dict[int, Counter[float]] = defaultdict(Counter)
     for line, other in below.items():
-        wraps = line.right > max(other.right - line.size, line.left + 12 * line.size) and line.text[-1] != "."
-        if wraps and abs(other.size - line.size) < 0.6:
+        is_full = line.right > max(other.right - line.size, line.left + _FULL_LINE * line.size)
+        if is_full and line.text[-1] != "." and abs(other.size - line.size) < _SAME_SIZE:
             counts[round(line.size)][round(2 * (other.bottom - line.bottom)) / 2] += 1
     return {size: pitches.most_common(1)[0][0] for size, pitches in counts.items()}
 
 
 def _right_edge(right: float, first: Line, following: Line | None) -> float:
-    """Two short lines do not show how wide their column is, but the line under them may."""
-    if following and abs(following.size - first.size) < 0.6 and following.bold == first.bold:
-        in_column = following.left > first.left - 3 * first.size
-        return max(right, min(following.right, right + 0.2 * (right - first.left))) if in_column else right
+    """Return the column's right edge. Two short lines do not show it, but the line under them may."""
+    if following and abs(following.size - first.size) < _SAME_SIZE and following.bold == first.bold:
+        in_column = following.left > first.left - _INDENT * first.size
+        widest = right + _UNUSED_WIDTH * (right - first.left)
+        return max(right, min(following.right, widest)) if in_column else right
     return right

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from docbeam.schemas.document import Asset, Box
 
 _SCALE = 1.5  # 108 dots an inch
-_MOST_PIXELS = 1_000_000
+_MAX_PIXELS, _MIN_SIDE = 1_000_000, 4  # pixels
 _BORDER = 2.0  # points
 
 
@@ -28,8 +28,8 @@ def write_pictures(document: pypdfium2.PdfDocument, assets: list[Asset], assets_
 
 def _write(page: pypdfium2.PdfPage, box: Box, path: Path) -> bool:
     width, height = box.right - box.left, box.bottom - box.top
-    scale = min(_SCALE, math.sqrt(_MOST_PIXELS / ((width + 2 * _BORDER) * (height + 2 * _BORDER))))
-    if min(width, height) * scale < 4:
+    scale = min(_SCALE, math.sqrt(_MAX_PIXELS / ((width + 2 * _BORDER) * (height + 2 * _BORDER))))
+    if min(width, height) * scale < _MIN_SIDE:
         return False
     page_width, page_height = page.get_size()
     margins = (box.left, page_height - box.bottom, page_width - box.right, box.top)

@@ -12,8 +12,10 @@ from docbeam.transforms.parse.pdf.content import GAP, Flags
 from docbeam.transforms.parse.pdf.glyphs import Glyphs
 
 _CONTEXT = 40  # characters on either side of a superscript
+# It opens with one class of characters, which `re` scans for several times as fast as for alternatives.
 _MENDABLE = re.compile(
-    f"[\ufb00-\ufb06\xad☑\U000f0000-\U0010ffff]|ı(?=[\u0300-\u036f])|{GAP}{{2,}}|\u0338\\S"
+    f"[\ufb00-\ufb06\xad☑\U000f0000-\U0010ffffı{GAP}\u0338]"
+    f"(?:(?<=ı)(?=[\u0300-\u036f])|(?<={GAP}){GAP}+|(?<=\u0338)\\S|(?<![ı{GAP}\u0338]))"
 )
 # The last are private to the Hangul word processor: title brackets, and numbers in boxes.
 _MENDED = {"\xad": "-", "ı": "i", "☑": notation.CHECKED, "\U000f0854": "『", "\U000f0855": "』"}

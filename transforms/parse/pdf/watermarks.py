@@ -40,10 +40,13 @@ class Watermarks:
             return []
         span_of = content.span_of[shown]
         slanted = np.abs((spans.angles + 45) % 90 - 45) > _SLANT
+        is_large = spans.sizes > _LARGE_LEVEL * spans.sizes[span_of].min()
+        if not (slanted | spans.faint | is_large).any():
+            return []
         plain = span_of[~(slanted | spans.faint)[span_of]]
         if not len(plain):
             plain = span_of[~spans.faint[span_of]]
-        body = float(np.median(spans.sizes[plain])) if len(plain) else _USUAL_SIZE
+        body = float(np.sort(spans.sizes[plain])[len(plain) // 2]) if len(plain) else _USUAL_SIZE
         groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for span in np.flatnonzero(slanted | spans.faint | (spans.sizes > _LARGE_LEVEL * body)).tolist():
             groups[round(spans.angles[span]), round(spans.sizes[span]), int(spans.faint[span])].append(span)

@@ -80,14 +80,14 @@ def outline_of(document: pypdfium2.PdfDocument, font: Any, code: int, is_unicode
 
 def similarities(outline: Outline) -> dict[str, float]:
     """Return, for each known character, how like it the outline is: 1 for the very same shape."""
-    characters, inks, measures = _references()
+    characters, firsts, inks, measures = _references()
     costs = np.maximum(np.abs(measures - outline[1:4]) - (_ASPECT_SLACK, 0, 0), 0) @ (
         _ASPECT_COST,
         _PLACE_COST,
         _PLACE_COST,
     )
     scores = inks @ outline.ink - costs
-    return {characters[index]: float(scores[index]) for index in np.argsort(scores).tolist()}
+    return dict(zip(characters, np.maximum.reduceat(scores, firsts).tolist(), strict=True))
 
 
 def best_match(outline: Outline, scores: dict[str, float], advance: float) -> str | None:
@@ -114,14 +114,14 @@ def best_match(outline: Outline, scores: dict[str, float], advance: float) -> st
 
 
 @cache
-def _references() -> tuple[list[str], Floats, Floats]:
+def _references() -> tuple[list[str], NDArray[np.intp], Floats, Floats]:
+    """Return the characters, the first of each one's forms, and the ink and the measures of every form."""
     with closing(pypdfium2.PdfDocument.new()) as document:
-        found = [pair for pair in (*_standard_glyphs(document), *_stroked_glyphs()) if pair[1]]
-    return (
-        [character.replace("µ", "μ") for character, _ in found],
-        np.array([outline.ink for _, outline in found if outline]),
-        np.array([outline[1:4] for _, outline in found if outline]),
-    )
+        drawn = (*_standard_glyphs(document), *_stroked_glyphs())
+    forms = sorted(((name.replace("µ", "μ"), form) for name, form in drawn if form), key=lambda pair: pair[0])
+    characters, firsts = np.unique([name for name, _ in forms], return_index=True)
+    inks, measures = np.array([form.ink for _, form in forms]), np.array([form[1:4] for _, form in forms])
+    return characters.tolist(), firsts, inks, measures
 
 
 def _standard_glyphs(document: pypdfium2.PdfDocument) -> Iterator[tuple[str, Outline | None]]:

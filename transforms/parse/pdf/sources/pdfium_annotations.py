@@ -30,8 +30,8 @@ class Annotations:
         self.covers: list[Rect] = []
         self._form = page.formenv
         self._left, _, _, self._top = page.get_bbox()
-        for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
-            annotation = pdfium.FPDFPage_GetAnnot(page, index)
+        for index in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
+            annotation = pdfium.FPDFPage_GetAnnot(page.raw, index)
             kind = pdfium.FPDFAnnot_GetSubtype(annotation)
             if kind in _WANTED and not pdfium.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN:
                 self._read(annotation, kind)

@@ -1,7 +1,8 @@
 """Cheap calls into PDFium.
 
 It answers for one glyph or one object a call, and those calls are much of the time spent on a page.
-These prototypes convert no arguments, which makes them three times as fast: wrap every pointer.
+These prototypes convert no arguments, which makes them three times as fast: pass every address
+through `pointer`.
 """
 
 import ctypes
@@ -16,16 +17,35 @@ from numpy.typing import NDArray
 
 from docbeam.transforms.parse.pdf.geometry import Floats
 
+Pointer = Any  # ctypes has no public name for a converted argument
+pointer: Callable[[int | None], Pointer] = ctypes.c_void_p.from_param
+
 _BATCH = 4096
+_MAX_READY_INDICES = 16384
 _answers = np.zeros((_BATCH, 6), np.float32)  # one buffer will do, since PDFium is not thread-safe
-_prototypes: dict[int, Callable[..., Any]] = {}
+_prototypes: dict[tuple[int, Any], Callable[..., Any]] = {}
 
 
 def raw_function(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
-    if id(function) not in _prototypes:
+    if (id(function), result) not in _prototypes:
         address = ctypes.cast(function, ctypes.c_void_p).value or 0
-        _prototypes[id(function)] = ctypes.PYFUNCTYPE(result)(address)
-    return _prototypes[id(function)]
+        _prototypes[id(function), result] = ctypes.PYFUNCTYPE(result)(address)
+    return _prototypes[id(function), result]
+
+
+def handle_of(raw: Any) -> Pointer:
+    """Return one of pypdfium2's own handles as an argument for these calls."""
+    return pointer(ctypes.cast(raw, ctypes.c_void_p).value)
+
+
+def indices(count: int) -> Iterable[Any]:
+    """Return the numbers below `count`, as arguments that need no conversion."""
+    return _ready_indices()[:count] if count <= _MAX_READY_INDICES else range(count)
+
+
+@cache
+def _ready_indices() -> list[Any]:
+    return list(map(ctypes.c_int.from_param, range(_MAX_READY_INDICES)))
 
 
 def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> Floats:
@@ -35,7 +55,7 @@ def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> 
     for start in range(0, count, _BATCH):
         size = min(_BATCH, count - start)
         _answers[:size] = 0
-        sum(map(raw_function(function), *(islice(stream, size) for stream in streams), _places()))
+        any(map(raw_function(function, None), *(islice(stream, size) for stream in streams), _places()))
         values[start : start + size] = _answers[:size, :width]
     values[~np.isfinite(values)] = 0
     return values
@@ -48,13 +68,8 @@ def fill_colours(objects: list[int]) -> NDArray[np.int64]:
     for start in range(0, len(objects), _BATCH):
         batch = objects[start : start + _BATCH]
         answers[: len(batch), :4] = 0, 0, 0, 255
-        sum(
-            map(
-                raw_function(pdfium.FPDFPageObj_GetFillColor),
-                map(ctypes.c_void_p, batch),
-                *map(_places, range(4)),
-            )
-        )
+        get_colour = raw_function(pdfium.FPDFPageObj_GetFillColor, None)
+        any(map(get_colour, map(pointer, batch), *map(_places, range(4))))
         values[start : start + len(batch)] = answers[: len(batch), :4]
     return values
 

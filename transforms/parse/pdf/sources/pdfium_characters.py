@@ -65,10 +65,9 @@ class CharacterRecovery:
         codes = content.codes[doubtful]
         # Glyphs that a font maps to no character at all share one code, so each is looked at on the page.
         is_anonymous = ((codes == 0) | (codes == ord(GAP))) & ~content.unmapped[doubtful]
-        keys = np.column_stack(
-            [font_of[doubtful], codes, content.unmapped[doubtful], is_anonymous * doubtful]
-        )
-        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+        parts = font_of[doubtful], codes, content.unmapped[doubtful], is_anonymous * doubtful
+        keys = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
         # A page with no other text is left to OCR, which knows more letters than the standard fonts have.
         has_text = np.count_nonzero(content.unmapped | (content.codes >= 0xE000)) < _MOSTLY * content.letters
         found: list[int] = []

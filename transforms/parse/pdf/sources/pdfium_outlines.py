@@ -5,7 +5,6 @@ The Hangul word processor draws these so, for some fonts, among Korean that it w
 
 import math
 from collections.abc import Iterator
-from ctypes import c_void_p
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from docbeam.transforms.parse.pdf.content import GAP, PageContent
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
 from docbeam.transforms.parse.pdf.model import Shape
 from docbeam.transforms.parse.pdf.sources.glyph_shapes import best_match, similarities
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import Pointer
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import count_segments, count_subpaths, path_signature
 from docbeam.transforms.parse.pdf.sources.pdfium_view import printed_outline
 
@@ -41,13 +41,13 @@ _ADVANCES = dict.fromkeys("0123456789", _DIGIT_ADVANCE)
 
 class _Letter(NamedTuple):
     shape: Shape
-    path: c_void_p
+    path: Pointer
     segments: int
     neighbour: int = -1  # the nearest glyph of its line, or -1
     distance: float = math.inf  # from that glyph, in type sizes
 
 
-def read_outlines(page: pypdfium2.PdfPage, content: PageContent, paths: list[tuple[Shape, c_void_p]]) -> None:
+def read_outlines(page: pypdfium2.PdfPage, content: PageContent, paths: list[tuple[Shape, Pointer]]) -> None:
     """Add the outlines that can be read to the page's glyphs, and note the others in `content.outlines`."""
     if not len(paths) <= _MAX_PATHS:
         return

@@ -13,7 +13,13 @@ from pypdfium2 import PdfMatrix, PdfPage
 from docbeam.transforms.parse.pdf.content import MAX_RULE_THICKNESS, WHITE, Point, outline_shapes
 from docbeam.transforms.parse.pdf.geometry import Rect
 from docbeam.transforms.parse.pdf.model import Shape
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import raw_function
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import (
+    Pointer,
+    handle_of,
+    indices,
+    pointer,
+    raw_function,
+)
 
 PICTURE = -1  # in place of the colour of an image or a gradient
 
@@ -57,17 +63,19 @@ class PageObjects:
     def __init__(self, page: PdfPage, text_objects: set[int]) -> None:
         self._text_objects = text_objects
         self.overprinted: set[int] = set()
-        self.widthless: list[c_void_p] = []  # text objects that PDFium leaves out, since they draw nothing
+        self.widthless: list[Pointer] = []  # text objects that PDFium leaves out, since they draw nothing
         self.repeats: list[int] = []  # those that it leaves out, since they repeat one before them
         self.shapes: list[Shape] = []
-        self.paints: list[
-            Paint
-        ] = []  # the areas that could hide text, in the order in which they are painted
+        self.paints: list[Paint] = []  # the areas that could hide text, in painting order
         self.paints_before: dict[int, int] = {}  # for each text object, how many of those precede it
         self.may_be_hidden: set[int] = set()  # clipped, or in a layer that may be switched off
-        self.small_paths: list[tuple[Shape, c_void_p]] = []  # any of which may be a letter's outline
+        self.small_paths: list[tuple[Shape, Pointer]] = []  # any of which may be a letter's outline
         left, bottom, right, top = page.get_bbox()
-        objects = _objects(page.raw, pdfium.FPDFPage_CountObjects, pdfium.FPDFPage_GetObject)
+        objects = _objects(
+            handle_of(page.raw),
+            pdfium.FPDFPage_CountObjects,
+            pdfium.FPDFPage_GetObject,
+        )
         self._page_box = Rect(0, 0, right - left, top - bottom)
         self._read(objects, (1, 0, 0, -1, -left, top), self._page_box, in_layer=False)
 
@@ -78,7 +86,7 @@ class PageObjects:
                 self.paints_before[address] = len(self.paints)
                 texts.append(address)
                 continue
-            item = c_void_p(address)
+            item = pointer(address)
             kind = _get_type(item)
             if kind == pdfium.FPDF_PAGEOBJ_PATH:
                 self._read_path(item, matrix, clip)
@@ -96,24 +104,25 @@ class PageObjects:
                     inner, _placed(item, matrix), _clip_of(item, matrix, clip), in_layer or _is_in_layer(item)
                 )
             elif kind == pdfium.FPDF_PAGEOBJ_TEXT:
-                self._read_left_out_text(item, addresses[index - 1], matrix)
+                self._read_left_out_text(address, addresses[index - 1], matrix)
         self._note_hidden(texts, matrix, clip, in_layer)
 
-    def _read_left_out_text(self, item: c_void_p, previous: int, matrix: Matrix) -> None:
+    def _read_left_out_text(self, address: int, previous: int, matrix: Matrix) -> None:
+        item = pointer(address)
         ours = _bounds(item, matrix)
         if not ours.width:
             self.widthless.append(item)
             return
-        self.repeats.append(item.value or 0)
+        self.repeats.append(address)
         if previous in self._text_objects:
-            theirs = _bounds(c_void_p(previous), matrix)
+            theirs = _bounds(pointer(previous), matrix)
             if all(abs(a - b) < _SAME_PLACE for a, b in zip(ours.edges, theirs.edges, strict=True)):
                 self.overprinted.add(previous)
 
     def _note_hidden(self, texts: list[int], matrix: Matrix, clip: Rect, in_layer: bool) -> None:
-        items = list(map(c_void_p, texts))
+        items = list(map(pointer, texts))
         # PDFium drops a clip that is one rectangle around the whole object, so most have none.
-        counts = map(_count_clips, map(c_void_p, map(_get_clip, items)))
+        counts = map(_count_clips, map(pointer, map(_get_clip, items)))
         is_cropped = clip.edges != self._page_box.edges
         for address, item, count in zip(texts, items, counts, strict=True):
             if count > 0 or is_cropped:
@@ -126,12 +135,12 @@ class PageObjects:
             texts if in_layer else [address for address, item in marked if _is_in_layer(item)]
         )
 
-    def _read_path(self, path: c_void_p, matrix: Matrix, clip: Rect) -> None:
+    def _read_path(self, path: Pointer, matrix: Matrix, clip: Rect) -> None:
         box = _bounds(path, matrix)
         edges = left, top, right, bottom = box.left, box.top, box.right, box.bottom
         width, height = right - left, bottom - top
         if height <= MAX_RULE_THICKNESS < width:  # the lines of a cropped figure must not strike text out
-            clip = _clip_of(path, matrix, clip) if _count_clips(c_void_p(_get_clip(path))) > 0 else clip
+            clip = _clip_of(path, matrix, clip) if _count_clips(pointer(_get_clip(path))) > 0 else clip
         if width < _SMALL and height < _SMALL:
             shapes = [Shape(*edges, "rule" if min(width, height) <= MAX_RULE_THICKNESS / 2 else "curve")]
             self.small_paths.append((shapes[0], path))
@@ -168,32 +177,32 @@ class PageObjects:
                 self.shapes.append(shape)
 
 
-def count_segments(path: c_void_p) -> int:
+def count_segments(path: Pointer) -> int:
     """Return how many segments a filled path has, or 0 for one that is not filled."""
     return int(_count_segments(path)) if _paint(path)[1] is not None else 0
 
 
-def count_subpaths(path: c_void_p) -> int:
+def count_subpaths(path: Pointer) -> int:
     segments = map(_get_segment, repeat(path), range(min(_count_segments(path), 2 * _MAX_SEGMENTS)))
-    return list(map(_get_segment_type, map(c_void_p, segments))).count(pdfium.FPDF_SEGMENT_MOVETO)
+    return list(map(_get_segment_type, map(pointer, segments))).count(pdfium.FPDF_SEGMENT_MOVETO)
 
 
-def path_signature(path: c_void_p) -> tuple[int, ...]:
+def path_signature(path: Pointer) -> tuple[int, ...]:
     """Return numbers that are the same for each copy of an outline, and differ for its mirror image."""
     count = _count_segments(path)
     matrix = _placed(path, (1, 0, 0, 1, 0, 0))
-    (x, y), *others = (_point(c_void_p(_get_segment(path, count * part // 4)), matrix) for part in range(4))
+    (x, y), *others = (_point(pointer(_get_segment(path, count * part // 4)), matrix) for part in range(4))
     return count, *(round(2 * step) for other_x, other_y in others for step in (other_x - x, other_y - y))
 
 
-def _objects(holder: Any, count: Any, get: Any) -> list[int]:
-    holder = ctypes.cast(holder, c_void_p)
-    return list(map(raw_function(get, c_void_p), repeat(holder), range(raw_function(count)(holder))))
+def _objects(holder: Pointer, count: Any, get: Any) -> list[int]:
+    numbers = indices(max(raw_function(count)(holder), 0))
+    return list(map(raw_function(get, c_void_p), repeat(holder), numbers))
 
 
-def _is_in_layer(item: c_void_p) -> bool:
+def _is_in_layer(item: Pointer) -> bool:
     for index in range(_count_marks(item)):
-        if _get_mark_name(c_void_p(_get_mark(item, index)), *_NAME) and _name.raw.startswith(_LAYER_MARK):
+        if _get_mark_name(pointer(_get_mark(item, index)), *_NAME) and _name.raw.startswith(_LAYER_MARK):
             return True
     return False
 
@@ -207,7 +216,7 @@ def _within(box: Rect, clip: Rect) -> tuple[float, float, float, float]:
     )
 
 
-def _bounds(item: c_void_p, matrix: Matrix) -> Rect:
+def _bounds(item: Pointer, matrix: Matrix) -> Rect:
     _get_bounds(item, *_FLOAT)
     left, bottom, right, top = _floats[:4]
     a, b, c, d, e, f = matrix
@@ -218,33 +227,33 @@ def _bounds(item: c_void_p, matrix: Matrix) -> Rect:
     return Rect(x0, y0, x1, y1) if y0 < y1 else Rect(x0, y1, x1, y0)
 
 
-def _placed(item: c_void_p, matrix: Matrix) -> Matrix:
+def _placed(item: Pointer, matrix: Matrix) -> Matrix:
     """Return the matrix from the object's own coordinates to the page's."""
     _get_matrix(item, _FLOAT[0])
     placed: Matrix = PdfMatrix(*_floats[:]).multiply(PdfMatrix(*matrix)).get()
     return placed
 
 
-def _point(segment: c_void_p, matrix: Matrix) -> Point:
+def _point(segment: Pointer, matrix: Matrix) -> Point:
     _get_point(segment, _FLOAT[0], _FLOAT[1])
     x, y = _floats[:2]
     a, b, c, d, e, f = matrix
     return a * x + c * y + e, b * x + d * y + f
 
 
-def _clip_of(item: c_void_p, matrix: Matrix, clip: Rect) -> Rect:
-    paths = c_void_p(_get_clip(item))
+def _clip_of(item: Pointer, matrix: Matrix, clip: Rect) -> Rect:
+    paths = pointer(_get_clip(item))
     get_segment = raw_function(pdfium.FPDFClipPath_GetPathSegment, c_void_p)
     for path in range(_count_clips(paths)):
         count = raw_function(pdfium.FPDFClipPath_CountPathSegments)(paths, path)
         if 0 < count <= _MAX_SEGMENTS:
-            points = [_point(c_void_p(get_segment(paths, path, index)), matrix) for index in range(count)]
+            points = [_point(pointer(get_segment(paths, path, index)), matrix) for index in range(count)]
             xs, ys = zip(*points, strict=True)
             clip = Rect(*_within(Rect(min(xs), min(ys), max(xs), max(ys)), clip))
     return clip
 
 
-def _paint(path: c_void_p) -> tuple[bool, int | None, int]:
+def _paint(path: Pointer) -> tuple[bool, int | None, int]:
     """Return whether the path is stroked, the colour that fills it, and that colour's alpha."""
     _get_draw_mode(path, _INTEGER[0], _INTEGER[1])
     filled, stroked = _integers[:2]
@@ -256,7 +265,7 @@ def _paint(path: c_void_p) -> tuple[bool, int | None, int]:
     return bool(stroked), red << 16 | green << 8 | blue if alpha else None, alpha
 
 
-def _bar_colour(path: c_void_p) -> int | None:
+def _bar_colour(path: Pointer) -> int | None:
     """Return the colour of a line that is thick enough to hide text."""
     raw_function(pdfium.FPDFPageObj_GetStrokeWidth)(path, _FLOAT[0])
     if _floats[0] <= MAX_RULE_THICKNESS or not raw_function(pdfium.FPDFPageObj_GetStrokeColor)(
@@ -266,7 +275,7 @@ def _bar_colour(path: c_void_p) -> int | None:
     return int.from_bytes(bytes(_integers[:3]))
 
 
-def _straight_outlines(path: c_void_p, matrix: Matrix) -> list[list[Point]]:
+def _straight_outlines(path: Pointer, matrix: Matrix) -> list[list[Point]]:
     """Return the corners of each subpath, or nothing for a path that bends or slants."""
     count = _count_segments(path)
     if count > _MAX_SEGMENTS:
@@ -275,7 +284,7 @@ def _straight_outlines(path: c_void_p, matrix: Matrix) -> list[list[Point]]:
     outlines: list[list[Point]] = []
     last_x = last_y = 0.0
     for index in range(count):
-        segment = c_void_p(_get_segment(path, index))
+        segment = pointer(_get_segment(path, index))
         kind = _get_segment_type(segment)
         if kind == pdfium.FPDF_SEGMENT_BEZIERTO:
             return []

@@ -10,11 +10,26 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from docbeam.transforms.parse.pdf.content import Flags, Font, Integers, PageContent, Spans, font_named
+from docbeam.transforms.parse.pdf.content import (
+    Flags,
+    Font,
+    Integers,
+    PageContent,
+    Spans,
+    font_named,
+    is_white_space,
+)
 from docbeam.transforms.parse.pdf.geometry import Floats
 from docbeam.transforms.parse.pdf.own_codes import trust_own_codes
 from docbeam.transforms.parse.pdf.sources.pdfium_annotations import Annotations
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import floats, raw_function
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import (
+    Pointer,
+    floats,
+    handle_of,
+    indices,
+    pointer,
+    raw_function,
+)
 from docbeam.transforms.parse.pdf.sources.pdfium_characters import CharacterRecovery
 from docbeam.transforms.parse.pdf.sources.pdfium_outlines import read_outlines
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import PageObjects
@@ -35,9 +50,9 @@ def _read_page(
     page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, recovery: CharacterRecovery
 ) -> PageContent:
     left, bottom, right, top = page.get_bbox()
-    handle = ctypes.cast(text.raw, c_void_p)
+    handle = handle_of(text.raw)
     codes = _codes(text, handle)
-    boxes = floats(pdfium.FPDFText_GetLooseCharBox, 4, len(codes), repeat(handle), range(len(codes)))
+    boxes = floats(pdfium.FPDFText_GetLooseCharBox, 4, len(codes), repeat(handle), indices(len(codes)))
     boxes = boxes * (1, -1, 1, -1) + (-left, top, -left, top)
     objects, firsts, span_of = _text_objects(handle, codes, boxes)
 
@@ -76,13 +91,13 @@ def _may_be_missing(font: int | None) -> bool:
     )
 
 
-def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:
+def _codes(text: pypdfium2.PdfTextPage, handle: Pointer) -> Integers:
     count = text.count_chars()
     buffer = (ctypes.c_ushort * (2 * count + 1))()
     if count and pdfium.FPDFText_GetText(text, 0, count, buffer) == count + 1:
         codes = np.frombuffer(buffer, np.uint16)[:count].astype(np.int64)
     else:  # the bulk call leaves some characters out, and then no longer lines up with the boxes
-        each = map(raw_function(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), range(count))
+        each = map(raw_function(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), indices(count))
         codes = np.fromiter(each, np.int64, count)
     for index in np.flatnonzero((codes == _LINE_END_HYPHENS[0]) | (codes == _LINE_END_HYPHENS[1])).tolist():
         if raw_function(pdfium.FPDFText_IsHyphen)(handle, index) == 1:
@@ -92,10 +107,10 @@ def _codes(text: pypdfium2.PdfTextPage, handle: c_void_p) -> Integers:
     return codes
 
 
-def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[list[int], list[int], Integers]:
+def _text_objects(handle: Pointer, codes: Integers, boxes: Floats) -> tuple[list[int], list[int], Integers]:
     """Return the page's text objects, the first glyph of each, and each glyph's object."""
     # Within a word, the object is taken to change only where the glyphs' height does.
-    inked = (codes != 32) & (codes != 10) & (codes != 13)
+    inked = ~is_white_space(codes)
     asks = inked.copy()
     asks[1:] &= ~inked[:-1] | (boxes[1:, 1] != boxes[:-1, 1]) | (boxes[1:, 3] != boxes[:-1, 3])
     asked = np.flatnonzero(asks)
@@ -104,7 +119,7 @@ def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[lis
     answers = map(
         raw_function(pdfium.FPDFText_GetTextObject, ctypes.c_size_t), repeat(handle), asked.tolist()
     )
-    objects, firsts, numbers = np.unique(np.fromiter(answers, np.uint64), True, True)
+    objects, firsts, numbers = np.unique(np.array(list(answers), np.uint64), True, True)
     # Addresses differ from run to run, so the objects are numbered in reading order.
     order = np.argsort(firsts)
     span_of = np.argsort(order)[numbers][np.maximum(np.cumsum(asks) - 1, 0)]
@@ -112,10 +127,10 @@ def _text_objects(handle: c_void_p, codes: Integers, boxes: Floats) -> tuple[lis
 
 
 def _spans(
-    handle: c_void_p, objects: list[int], firsts: list[int], overprinted: set[int]
+    handle: Pointer, objects: list[int], firsts: list[int], overprinted: set[int]
 ) -> tuple[Spans, list[int | None], Integers]:
     """Return the spans, the handle of each of their fonts, and each span's render mode."""
-    pointers = list(map(c_void_p, objects))
+    pointers = list(map(pointer, objects))
     matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
     a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
     addresses = list(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))
@@ -135,17 +150,17 @@ def _spans(
 
 def _font(address: int | None) -> Font:
     name = ctypes.create_string_buffer(256)
-    raw_function(pdfium.FPDFFont_GetBaseFontName)(c_void_p(address), name, ctypes.c_size_t(len(name)))
+    raw_function(pdfium.FPDFFont_GetBaseFontName)(pointer(address), name, ctypes.c_size_t(len(name)))
     return font_named(name.value.decode("latin-1"))
 
 
-def _unmapped(handle: c_void_p, firsts: list[int], span_of: Integers, codes: Integers, spans: Spans) -> Flags:
+def _unmapped(handle: Pointer, firsts: list[int], span_of: Integers, codes: Integers, spans: Spans) -> Flags:
     """Return which glyphs name no character. To save calls, a span's first glyph mostly speaks for it."""
     has_error = raw_function(pdfium.FPDFText_HasUnicodeMapError)
     unmapped = np.zeros(len(codes), bool)
     doubted = np.fromiter(map(has_error, repeat(handle), firsts), np.int64) == 1
     doubted |= np.array([bool(_SIGNS_FONT.search(font.name)) for font in spans.fonts], bool)[spans.font_of]
     if len(firsts):
-        indices = np.flatnonzero(doubted[span_of] | (codes < ord(" ")) & (codes != 10) & (codes != 13))
-        unmapped[indices] = np.fromiter(map(has_error, repeat(handle), indices.tolist()), np.int64) == 1
+        glyphs = np.flatnonzero(doubted[span_of] | (codes < ord(" ")) & ~is_white_space(codes))
+        unmapped[glyphs] = np.fromiter(map(has_error, repeat(handle), glyphs.tolist()), np.int64) == 1
     return unmapped

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import closing
-from ctypes import c_void_p
 
 import numpy as np
 import pypdfium2
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from docbeam.transforms.parse.pdf.geometry import Floats, Rect
 from docbeam.transforms.parse.pdf.sources.glyph_shapes import EM, Outline, measured
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import raw_function
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import pointer, raw_function
 
 _MAX_PIXELS = 4_000_000
 _PAPER = 255
@@ -36,7 +35,7 @@ class PageView:
         self._size = edges[:, 2:].max(axis=0).tolist()
         self.windows = [(slice(y0, y1), slice(x0, x1)) for x0, y0, x1, y1 in edges.tolist()]
 
-    def pixels(self, without: list[int] | None = None) -> NDArray[np.int16]:
+    def pixels(self, without: list[int] | None = None) -> NDArray[np.uint8]:
         """Draw it, with its annotations, but without the page objects at the given addresses."""
         _set_active(without or [], False)
         with closing(pypdfium2.PdfBitmap.new_native(*self._size, pdfium.FPDFBitmap_BGRx)) as bitmap:
@@ -46,14 +45,19 @@ class PageView:
             pdfium.FPDF_RenderPageBitmap(
                 bitmap, self._page, -x, -y, *self._page_size, unturned, pdfium.FPDF_ANNOT
             )
-            pixels: NDArray[np.int16] = bitmap.to_numpy()[..., :3].astype(np.int16)
+            pixels: NDArray[np.uint8] = bitmap.to_numpy().copy()
         _set_active(without or [], True)
         return pixels
 
 
+def greyscale(pixels: NDArray[np.uint8]) -> Floats:
+    grey: Floats = (pixels[..., 0].astype(np.float64) + pixels[..., 1] + pixels[..., 2]) / 3
+    return grey
+
+
 def _set_active(objects: list[int], active: bool) -> None:
     for address in objects:
-        raw_function(pdfium.FPDFPageObj_SetIsActive)(c_void_p(address), active)
+        raw_function(pdfium.FPDFPageObj_SetIsActive)(pointer(address), active)
 
 
 def ink_boxes(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, glyphs: list[int]) -> Floats:
@@ -66,6 +70,6 @@ def ink_boxes(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, glyphs: list
 def printed_outline(page: pypdfium2.PdfPage, box: Rect, baseline: float, size: float) -> Outline | None:
     """Return the outline of the dark glyph that fills this box."""
     scale = EM / max(size, 1)
-    grey = PageView(page, np.array([box.edges]), scale).pixels().mean(axis=2)
+    grey = greyscale(PageView(page, np.array([box.edges]), scale).pixels())
     ink = (grey.max() if np.ptp(grey) > _MIN_CONTRAST else _PAPER) - grey
     return measured(ink, (baseline - box.top) * scale)

@@ -8,11 +8,11 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from docbeam.transforms.parse.pdf.content import Flags, Integers, PageContent
+from docbeam.transforms.parse.pdf.content import Flags, Integers, PageContent, is_white_space
 from docbeam.transforms.parse.pdf.geometry import Floats
 from docbeam.transforms.parse.pdf.sources.pdfium_calls import fill_colours
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import PICTURE, PageObjects
-from docbeam.transforms.parse.pdf.sources.pdfium_view import PageView, ink_boxes
+from docbeam.transforms.parse.pdf.sources.pdfium_view import PageView, greyscale, ink_boxes
 
 # Levels of a colour channel, from 0 to 255.
 _SAME_COLOUR = 24  # text nearer than this to its background may be invisible
@@ -46,8 +46,7 @@ class Visibility:
         modes: Integers,
     ) -> None:
         self._text, self._content, self._drawn, self._objects = text, content, drawn, objects
-        self._inked = content.boxes[:, 2] > content.boxes[:, 0]
-        self._inked &= (content.codes != ord(" ")) & (content.codes != 10) & (content.codes != 13)
+        self._inked = (content.boxes[:, 2] > content.boxes[:, 0]) & ~is_white_space(content.codes)
         self._colours = fill_colours(objects)
         self._unpainted = (modes == _UNPAINTED_MODES[0]) | (modes == _UNPAINTED_MODES[1])
         self._unpainted |= (self._colours[:, 3] == 0) & (modes == pdfium.FPDF_TEXTRENDERMODE_FILL)
@@ -85,21 +84,26 @@ class Visibility:
         text_layer = self._unpainted | self._under_picture
         if is_scan := self._is_scan(text_layer):
             suspects &= ~text_layer
-        unseen: Flags = self._inked & ((boxes[:, 2:] - boxes[:, :2]).max(axis=1) < _MIN_GLYPH)
+        extents = np.maximum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1])
+        unseen: Flags = self._inked & (extents < _MIN_GLYPH)
         if np.count_nonzero(unseen) > _SCAN_SHARE * np.count_nonzero(self._inked):
             unseen[:] = False  # the whole page is drawn at a small scale
         painted = np.flatnonzero(self._inked & (suspects & ~self._unpainted)[span_of])
-        boxes = ink_boxes(self._text.page, self._text, painted.tolist())
-        has_ink = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)  # or it may be seen on a machine with more fonts
-        if has_ink.any():
-            unseen[painted[has_ink]] |= self._change_nothing(painted[has_ink], boxes[has_ink])
-            self._keep_lone_signs(unseen, painted[has_ink])
+        if len(painted):
+            self._mark_those_that_change_nothing(unseen, painted)
         unpainted = self._inked & (text_layer if is_scan else self._unpainted)[span_of]
         if unpainted.any():
             pasted_over = np.flatnonzero(unpainted & self._pasted_over())
             doubtful = pasted_over if is_scan else np.flatnonzero(unpainted)
             unseen[doubtful] |= self._have_no_ink(doubtful, pasted_over) if len(doubtful) else False
         return unseen
+
+    def _mark_those_that_change_nothing(self, unseen: Flags, glyphs: Integers) -> None:
+        boxes = ink_boxes(self._text.page, self._text, glyphs.tolist())
+        has_ink = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)  # or it may be seen on a machine with more fonts
+        if has_ink.any():
+            unseen[glyphs[has_ink]] |= self._change_nothing(glyphs[has_ink], boxes[has_ink])
+            self._keep_lone_signs(unseen, glyphs[has_ink])
 
     def _keep_lone_signs(self, unseen: Flags, examined: Integers) -> None:
         """Keep a dot between visible glyphs, which may be too fine to change a pixel."""
@@ -178,15 +182,14 @@ class Visibility:
         view = self._view(glyphs, boxes)
         shown = view.pixels()
         hidden = [self._objects[span] for span in np.unique(self._content.span_of[glyphs]).tolist()]
-        change = (
-            np.abs(shown - view.pixels(without=hidden + self._drawn.repeats)).max(axis=2) >= _VISIBLE_CHANGE
-        )
-        return np.array([not change[window].any() for window in view.windows])
+        bare = view.pixels(without=hidden + self._drawn.repeats)
+        change = np.maximum(shown, bare) - np.minimum(shown, bare)
+        return np.array([change[window].max(initial=0) < _VISIBLE_CHANGE for window in view.windows])
 
     def _have_no_ink(self, glyphs: Integers, pasted_over: Integers) -> Flags:
         """Return which of the unpainted glyphs stand for no letter in a picture or a drawing."""
         view = self._view(glyphs, self._content.boxes[glyphs])
-        grey = view.pixels(without=self._objects + self._drawn.repeats).mean(axis=2)
+        grey = greyscale(view.pixels(without=self._objects + self._drawn.repeats))
         inked = np.array([np.ptp(grey[window], axis=1).max() > _INK_CONTRAST for window in view.windows])
         spans = self._content.span_of[glyphs]
         # Recognised text is placed by the word, so a single glyph may well fall between two strokes.

@@ -21,7 +21,7 @@ from docbeam.transforms.parse.pdf.file import open_page, open_pdf
 from docbeam.transforms.parse.pdf.model import Line
 
 _DOTS_AN_INCH = 300
-_MOST_PIXELS = 25_000_000
+_MAX_PIXELS = 25_000_000
 _LEAST_CONFIDENCE = 35  # of a line; below it, it is a picture read as letters
 _SURE_CONFIDENCE = 80  # of a word
 _SURE_SHARE, _FEW_LETTERS = 0.6, 8  # a reading with more sure letters than both is of an upright page
@@ -48,7 +48,7 @@ def read_page(path: Path, number: int, languages: str, limits: Limits) -> list[L
     with closing(open_pdf(path, limits)) as document:
         if (page := open_page(document, number - 1)) is None:
             return []
-        scale = min(_DOTS_AN_INCH / 72, math.sqrt(_MOST_PIXELS / math.prod(page.get_size())))
+        scale = min(_DOTS_AN_INCH / 72, math.sqrt(_MAX_PIXELS / math.prod(page.get_size())))
         with closing(page.render(scale=scale, grayscale=True)) as bitmap:
             picture = bitmap.to_pil().copy()
     words, turns = _upright_words(picture, languages, scale)

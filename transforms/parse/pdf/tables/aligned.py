@@ -16,7 +16,12 @@ Row = list[GridCell]  # one line of text; its cells have their columns, but no r
 
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\W\d{2,4})?\W*|\(\d{1,2}\)")
 _RUNS_ON = re.compile(r"(?:[,/&-]|\b(?:and|or|of|the|for|in|to|by|with))$")
-_MOST_HEADER_LINES = 9
+_MAX_HEADER_LINES, _MIN_RULED_ROWS = 9, 3
+_RULE_SHARE = 0.6  # of the table's width, for a rule to part two rows
+_MAX_STEPS = 2000  # across the table, at which gutters are sought
+_MIN_STEP, _GUTTER_SLACK = 0.5, 2  # points
+# Type sizes.
+_STUB_INDENT, _GUTTER_GAP, _BLANK_LINE, _SHARED_HEIGHT = 4, 0.4, 0.8, 0.15
 
 
 def read_aligned(box: Rect, runs: list[Line], rules: Rules) -> Grid | None:
@@ -40,7 +45,7 @@ def read_aligned(box: Rect, runs: list[Line], rules: Rules) -> Grid | None:
 
 
 def _is_ruled(upper: list[Line], lower: list[Line], horizontal: VerticalIndex[Rect], box: Rect) -> bool:
-    return sum(rule.width for rule in horizontal.between(upper[0].y, lower[0].y)) > 0.6 * box.width
+    return sum(rule.width for rule in horizontal.between(upper[0].y, lower[0].y)) > _RULE_SHARE * box.width
 
 
 def _is_data(row: list[Line]) -> bool:
@@ -49,10 +54,10 @@ def _is_data(row: list[Line]) -> bool:
 
 
 def _header_lines(rows: list[list[Line]], ruled_above: list[bool]) -> int:
-    reach = range(1, min(len(rows), _MOST_HEADER_LINES + 1))
+    reach = range(1, min(len(rows), _MAX_HEADER_LINES + 1))
     ruled = [index for index in reach if ruled_above[index]]
     left = min(row[0].left for row in rows)
-    has_stub = [row[0].left < left + 4 * row[0].size for row in rows]
+    has_stub = [row[0].left < left + _STUB_INDENT * row[0].size for row in rows]
     data = next((index for index in (0, *reach) if _is_data(rows[index]) and has_stub[index]), None)
     if data is None:
         return ruled[0] if ruled and ruled[0] <= len(rows) / 2 else 1
@@ -65,9 +70,9 @@ def _header_lines(rows: list[list[Line]], ruled_above: list[bool]) -> int:
 
 
 def _gutters(body: list[list[Line]], rows: list[list[Line]], rules: Rules) -> list[float]:
-    """The places between columns: where many rows have a gap, and few have text."""
+    """Return the places between columns: where many rows have a gap, and few have text."""
     box = bounding_box(chunk for row in rows for chunk in row)
-    step = max(box.width / 2000, 0.5)
+    step = max(box.width / _MAX_STEPS, _MIN_STEP)
 
     def profile(some_rows: list[list[Line]]) -> np.ndarray:
         counts = np.zeros(int(box.width / step) + 2)
@@ -127,13 +132,14 @@ def _cut_at_gutters(chunk: Line, gutters: list[float]) -> list[Line]:
 
     def is_gutter(word: int) -> bool:
         start, end = gap_before(chunk, word)
-        return end - start > 0.4 * chunk.size and any(start - 2 < x < end + 2 for x in crossed)
+        is_wide = end - start > _GUTTER_GAP * chunk.size
+        return is_wide and any(start - _GUTTER_SLACK < x < end + _GUTTER_SLACK for x in crossed)
 
     return split_run(chunk, is_gutter) if crossed else [chunk]
 
 
 def _header_cells(rows: list[Row], gutters: list[float], rules: Rules, box: Rect) -> list[GridCell]:
-    """Lines over the same columns are one cell, and each cell stands one row below those over it."""
+    """Make one cell of the lines over the same columns, a row below the cells over it."""
     middles = [(left + right) / 2 for left, right in pairwise([box.left, *gutters, box.right])]
     cells: list[GridCell] = []
     lowest: dict[int, GridCell] = {}
@@ -180,15 +186,14 @@ def _same_cell(upper: GridCell, lower: GridCell, rules: Rules) -> bool:
 
 
 def _records(rows: list[Row], ruled_above: list[bool]) -> list[Row]:
-    """The body's rows, each of which may take several lines."""
+    """Return the body's rows, each of which may take several lines."""
     bands: list[list[Row]] = []
     for row, ruled in zip(rows, ruled_above, strict=True):
         if ruled or not bands:
             bands.append([])
         bands[-1].append(row)
-    all_ruled = len(bands) >= 3 and 2 * sum(
-        sum(_is_record(row) for row in band) <= 1 for band in bands
-    ) > len(bands)
+    single = sum(sum(map(_is_record, band)) <= 1 for band in bands)
+    all_ruled = len(bands) >= _MIN_RULED_ROWS and 2 * single > len(bands)
     records: list[Row] = []
     for band in bands:
         is_one = all_ruled and sum(_has_figures(row) for row in band) <= 1
@@ -212,7 +217,7 @@ def _is_record(row: Row) -> bool:
 
 
 def _is_spaced(above: Row, row: Row) -> bool:
-    return row[0].lines[0].top - above[0].lines[0].bottom > 0.8 * row[0].lines[0].size
+    return row[0].lines[0].top - above[0].lines[0].bottom > _BLANK_LINE * row[0].lines[0].size
 
 
 def _continues(record: Row, above: Row, row: Row) -> bool:
@@ -220,7 +225,7 @@ def _continues(record: Row, above: Row, row: Row) -> bool:
     if any(cell.column in figures and is_number(cell.lines[0].text) for cell in row):
         return False
     first = row[0].lines[0]
-    if first.overlap_y(above[0].lines[0]) > 0.15 * first.size:  # cells centred on their row
+    if first.overlap_y(above[0].lines[0]) > _SHARED_HEIGHT * first.size:  # cells centred on their row
         return True
     if _is_spaced(above, row):
         return False

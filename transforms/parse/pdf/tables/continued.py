@@ -9,13 +9,14 @@ from docbeam.transforms.parse.pdf.model import Grid, GridCell, Page, Passage
 from docbeam.transforms.parse.pdf.tables.cells import is_number
 
 _SAME_EDGE = 0.1  # of the table's width; without rules, a table is only as wide as its text
+_NOTE_SIZE = 0.93  # times that of the body
 _FOOT = 0.7  # of the page's height; a table that ends above this had room to go on
 
 
 def repeat_headers(pages: list[Page], body_size: float) -> None:
     for page, following in pairwise(pages):
         # Footnotes may stand under the table.
-        flow = [p for p in page.passages if not p.lines or p.size > 0.93 * body_size]
+        flow = [p for p in page.passages if not p.lines or p.size > _NOTE_SIZE * body_size]
         last, first = flow[-1] if flow else None, following.passages[0] if following.passages else None
         if last and last.grid and first and first.grid and _runs_over(last, page, first):
             _put_header(last.grid, first.grid)
@@ -67,7 +68,7 @@ def _row(grid: Grid, row: int) -> dict[int, GridCell]:
 
 
 def _extents(grid: Grid) -> dict[int, tuple[float, float]]:
-    """Where each column's text lies, from the table's own edge, since facing pages have other margins."""
+    """Return where each column lies from the table's own edge, since facing pages have other margins."""
     boxes: dict[int, Rect] = {}
     for cell in grid.cells:
         if cell.lines and cell.column_span == 1:

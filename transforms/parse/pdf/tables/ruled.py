@@ -11,8 +11,17 @@ from docbeam.transforms.parse.pdf.patterns import caption_start
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
 from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
 
-_MOST_CROSSINGS = 3000  # in one band; the finder's time grows with their square
-_LEAST_FILLED = 0.25  # a chart's gridlines make cells too, but empty ones
+_MAX_CROSSINGS = 3000  # in one band; the finder's time grows with their square
+_CROSSING_SLACK = 1.5 * SNAP  # points
+_MAX_HEADER_ROWS, _TALL_CELL_LINES = 4, 3
+_BLANK_LINE = 0.8  # type sizes
+# Characters.
+_LONGEST_HEADER, _LONGEST_TOTALS = 150, 30  # in a row that no upright rule divides
+_FIGURE_ALLOWANCE = 10  # for each figure in a row of totals
+# Shares.
+_MIN_FILLED = 0.25  # of the cells; a chart's gridlines make cells too, but empty ones
+_MAX_CROWDED = 0.3  # of the values
+_FULL_ROWS = 0.7  # of the lines in tall cells
 
 
 def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
@@ -37,14 +46,14 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
         return None
     grid = grid_of(lattice.box, [part for cell in filled for part in _divided(cell)], 0)
     roomy = sum(min(box.width, box.height) > 2 * SNAP for box in boxes)
-    if len(filled) < _LEAST_FILLED * roomy and not _has_headers(grid):
+    if len(filled) < _MIN_FILLED * roomy and not _has_headers(grid):
         return None
     grid.header_rows = _header_rows(grid)
     return grid
 
 
 def _divided(cell: GridCell) -> list[GridCell]:
-    """A cell over several columns, with labels far apart in it, only lacks the rules between them."""
+    """Split a cell over several columns whose labels are far apart: it only lacks their rules."""
     labels = split_at_gaps(cell.lines, x_range, 2 * cell.lines[0].size)
     span, uneven = divmod(cell.column_span, len(labels))
     if uneven or any(len(label[0].text) < 2 for label in labels):  # a Korean label may be spaced out
@@ -56,7 +65,7 @@ def _divided(cell: GridCell) -> list[GridCell]:
 
 
 def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
-    """A frame often takes in the caption and the notes, as rows that no upright rule divides."""
+    """Leave out the caption and the notes, which a frame often holds in rows that no rule divides."""
     box = lattice.box
     inner = [rule for rule in lattice.vertical if box.left + 2 * SNAP < rule.left < box.right - 2 * SNAP]
     if not inner:
@@ -64,8 +73,11 @@ def without_title_and_notes(lattice: Rules, runs: list[Line]) -> Rules:
     body = bounding_box(inner)
     above = [run for run in runs if run.y < body.top]
     below = [run for run in runs if run.y > body.bottom]
-    is_title = any(caption_start(run.text) for run in above) or sum(len(run.text) for run in above) > 150
-    is_notes = sum(-10 if is_number(run.text) else len(run.text) for run in below) > 30  # not a row of totals
+    is_title = (
+        any(caption_start(run.text) for run in above) or sum(len(run.text) for run in above) > _LONGEST_HEADER
+    )
+    words = sum(-_FIGURE_ALLOWANCE if is_number(run.text) else len(run.text) for run in below)
+    is_notes = words > _LONGEST_TOTALS
     top, bottom = body.top if is_title else box.top, body.bottom if is_notes else box.bottom
     kept = lattice.within(Rect(box.left, top, box.right, bottom))
     return Rules(
@@ -84,8 +96,10 @@ def is_crowded(grid: Grid) -> bool:
             total += max(numbers, bool(values))
             crowded += numbers if numbers > 1 and 2 * numbers >= len(values) else 0
     last_row = [cell for cell in grid.cells if cell.row == grid.cells[-1].row]
-    one_tall_body = grid.cells[-1].row <= 1 and all(len(cell.lines) >= 3 for cell in last_row)
-    return crowded > 0.3 * total or (one_tall_body and _lines_agree(last_row)) or _has_spaced_rows(grid)
+    one_tall_body = grid.cells[-1].row <= 1 and all(len(cell.lines) >= _TALL_CELL_LINES for cell in last_row)
+    return (
+        crowded > _MAX_CROWDED * total or (one_tall_body and _lines_agree(last_row)) or _has_spaced_rows(grid)
+    )
 
 
 def _has_spaced_rows(grid: Grid) -> bool:
@@ -95,14 +109,14 @@ def _has_spaced_rows(grid: Grid) -> bool:
         label, *others = cells
         if label.row >= grid.header_rows and label.lines and label.row_span == 1:
             lines = label.lines + [line for cell in others for line in cell.lines]
-            parts = split_at_gaps(lines, y_range, 0.8 * lines[0].size)
+            parts = split_at_gaps(lines, y_range, _BLANK_LINE * lines[0].size)
             spaced += sum(0 < sum(line in label.lines for line in part) < len(part) for part in parts) > 1
     return 2 * spaced > grid.cells[-1].row
 
 
 def _lines_agree(cells: list[GridCell]) -> bool:
     rows = chunk_rows([line for cell in cells for line in cell.lines], [])
-    return sum(len(row) >= len(cells) for row in rows) > 0.7 * len(rows)
+    return sum(len(row) >= len(cells) for row in rows) > _FULL_ROWS * len(rows)
 
 
 def _cell_boxes(lattice: Rules) -> list[Rect]:
@@ -125,12 +139,12 @@ def _cell_boxes(lattice: Rules) -> list[Rect]:
         for parts in split_at_gaps(group, lambda rule: (rule.top, rule.bottom), SNAP):
             span, x = bounding_box(parts), group[0].left
             edges.append({"orientation": "v", "x0": x, "x1": x, "top": span.top, "bottom": span.bottom})
-    crossings = edges_to_intersections(edges, 1.5 * SNAP, 1.5 * SNAP)
+    crossings = edges_to_intersections(edges, _CROSSING_SLACK, _CROSSING_SLACK)
     bands: dict[int, dict[Any, Any]] = defaultdict(dict)
     for point, crossing in crossings.items():
         for band in (bisect_left(cuts, point[1]), bisect_right(cuts, point[1])):
             bands[band][point] = crossing
-    if any(len(band) > _MOST_CROSSINGS for band in bands.values()):
+    if any(len(band) > _MAX_CROSSINGS for band in bands.values()):
         return [lattice.box]
     return [
         Rect(*cell)
@@ -139,15 +153,15 @@ def _cell_boxes(lattice: Rules) -> list[Rect]:
 
 
 def _has_headers(grid: Grid) -> bool:
-    """A sparse table, such as a form, still names its columns."""
+    """Whether it names its columns, as even a sparse table such as a form does."""
     first_row = [cell for cell in grid.cells if cell.row == 0]
     return len(first_row) > 2 and all(cell.lines for cell in first_row[1:])
 
 
 def _header_rows(grid: Grid) -> int:
-    """The first row, with the rows that its cells reach into or stand over."""
+    """Count the first row, with the rows that its cells reach into or stand over."""
     last_row, count = grid.cells[-1].row, 1
     for cell in grid.cells:
         if cell.row < count:
             count = max(count, cell.row + cell.row_span + (cell.column_span > 1 and cell.column > 0))
-    return count if count <= min(last_row, 4) else 1
+    return count if count <= min(last_row, _MAX_HEADER_ROWS) else 1

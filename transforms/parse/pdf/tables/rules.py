@@ -8,7 +8,11 @@ from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, clusters
 from docbeam.transforms.parse.pdf.model import Shape
 
 SNAP = 3.0  # points; lines nearer than this meet
-_MOST = 1500  # a page with more rules or fills than this is a map or a plan
+# Points.
+_MERGE_GAP = 2.5
+_MIN_WIDTH, _MIN_HEIGHT = 12, 7  # of a horizontal and of a vertical rule
+_PROBE = 0.7  # beyond the side of a fill, where its colour may go on
+_MAX_SHAPES = 1500  # a page with more rules or fills than this is a map or a plan
 
 
 class Rules(Struct):
@@ -27,8 +31,8 @@ class Rules(Struct):
 
 
 def read_rules(shapes: list[Shape]) -> Rules:
-    """Drawn lines and, where those make no grid, the edges at which one colour gives way to another."""
-    fills = [shape for shape in shapes if shape.kind == "fill" and shape.colour != WHITE][:_MOST]
+    """Return drawn lines and, where those make no grid, the edges between two colours."""
+    fills = [shape for shape in shapes if shape.kind == "fill" and shape.colour != WHITE][:_MAX_SHAPES]
     strokes: list[Rect] = [
         shape
         for shape in shapes
@@ -48,7 +52,7 @@ def read_rules(shapes: list[Shape]) -> Rules:
 
 
 def lattices(rules: Rules) -> list[Rules]:
-    """Groups of rules that cross. A horizontal rule that meets no other is a group of one."""
+    """Return groups of rules that cross. A horizontal rule that meets no other is a group of one."""
     if not rules.horizontal:
         return []
     horizontal = np.array([rule.edges for rule in rules.horizontal])[:, None]
@@ -74,22 +78,22 @@ def lattices(rules: Rules) -> list[Rules]:
 
 def _merged(strokes: list[Rect]) -> Rules:
     horizontal = map(
-        bounding_box, clusters([rule for rule in strokes if rule.width > rule.height], SNAP - 0.5)
+        bounding_box, clusters([rule for rule in strokes if rule.width > rule.height], _MERGE_GAP)
     )
-    vertical = map(bounding_box, clusters([rule for rule in strokes if rule.width < rule.height], SNAP - 0.5))
+    vertical = map(bounding_box, clusters([rule for rule in strokes if rule.width < rule.height], _MERGE_GAP))
     rules = Rules(
         [
             Rect(rule.left, rule.y, rule.right, rule.y)
             for rule in horizontal
-            if rule.height < 2 * SNAP and rule.width > 12
+            if rule.height < 2 * SNAP and rule.width > _MIN_WIDTH
         ],
         [
             Rect(rule.x, rule.top, rule.x, rule.bottom)
             for rule in vertical
-            if rule.width < 2 * SNAP and rule.height > 7
+            if rule.width < 2 * SNAP and rule.height > _MIN_HEIGHT
         ],
     )
-    return rules if len(rules.horizontal) + len(rules.vertical) <= _MOST else Rules([], [])
+    return rules if len(rules.horizontal) + len(rules.vertical) <= _MAX_SHAPES else Rules([], [])
 
 
 def _colour_edges(fills: list[Shape]) -> list[Rect]:
@@ -97,7 +101,7 @@ def _colour_edges(fills: list[Shape]) -> list[Rect]:
         return []
     left, top, right, bottom = np.array([fill.edges for fill in fills]).T
     colours = np.array([fill.colour for fill in fills])
-    x, y, step = (left + right) / 2, (top + bottom) / 2, 0.7
+    x, y, step = (left + right) / 2, (top + bottom) / 2, _PROBE
     edges: list[Rect] = []
     for beyond_x, beyond_y, side in (
         (x, top - step, (left, top, right, top)),
