@@ -85,6 +85,15 @@ def test_parse_places_recognised_text_on_the_page(project, tesseract):
     assert (box["left"], box["top"]) == (pytest.approx(72, abs=3), pytest.approx(200, abs=6))
 
 
+def test_a_scan_that_lies_on_its_side_is_turned_upright(project, tesseract):
+    pdf = Pdf(project.docs / "scan.pdf")
+    pdf.canvas.translate(WIDTH, 0)
+    pdf.canvas.rotate(90)
+    pdf.canvas.scale(WIDTH / HEIGHT, WIDTH / HEIGHT)
+    scan(pdf, ENGLISH)
+    assert docbeam.parse(pdf.save(), settings={"parse.ocr": True}).text.split() == " ".join(ENGLISH).split()
+
+
 def test_a_blank_scan_is_empty_and_a_missing_language_is_named(project, tesseract):
     pdf = Pdf(project.docs / "blank.pdf")
     scan(pdf, [])

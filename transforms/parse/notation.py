@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 STRIKE = "~~"
+FRACTION_SLASH = "⁄"
 CHECKED, UNCHECKED = "☒", "☐"
 
 _SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -13,6 +14,7 @@ _MINUS_SIGNS = str.maketrans("−–‐", "---")
 _MARK = re.compile(
     r"[(\[]?((?:\d{1,3}|[a-z])(?:(?:[,;·] ?|[-−–~] ?)(?:\d{1,3}|[a-z]|[*∗†‡§¶]+))*)([)\]]?)(\W*)"
 )
+_DENOMINATOR = re.compile(r"[⁄/][\d₀-₉]")
 _ORDINAL_ENDING = re.compile("st|nd|rd|th|er|re|e|o")
 _CHARGE = re.compile(r"\d[-+]")
 _SIMPLE_EXPONENT = re.compile(r"[-+]?(?:\d+(?:\.\d+)?|[^\W\d_]+)[-+]?|\([^()]*\)")
@@ -30,6 +32,10 @@ def raised(before: str, text: str, after: str = "", *, in_formula: bool = False)
     core = text.strip()
     if not any(map(str.isalnum, core)):  # such as *, ® and ′, which cannot be misread
         return text
+    if core.isdigit() and _DENOMINATOR.match(after) and not before[-1:].isalpha():
+        is_slash = after[0] == "/"  # which also follows an exponent, as in 10^6/3
+        if not (is_slash and before[-1:].isdigit()):
+            return " " + text if before[-1:].isdigit() else text  # the numerator of a fraction
     return text.replace(core, _notation(before[-40:], core, after, in_formula))
 
 

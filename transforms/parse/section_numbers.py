@@ -22,6 +22,10 @@ _NUMBER = re.compile(
 )
 ADDENDA = re.compile(r"부 ?칙(?:\s|<|$)")  # of a statute, on a par with its chapters
 ARTICLE = re.compile(r"제 ?\d+ ?조(?:의\d+)? ?\((?:[^()\n]|\([^()\n]*\)){1,100}\)")
+# An article's name with no brackets, on a line of its own, as in a contract or an association's rules.
+BARE_ARTICLE = re.compile(
+    r"제 ?\d+ ?조(?:의\d+)?\.?[ \t](?!제 ?\d|및 |또는 |내지 )[가-힣【\[][^.\n]{1,40}(?<![,을를은는에고며])$"
+)
 USUAL_HEADING = re.compile(
     r"(?i)introduction|background|relatedwork|(?:materialsand)?methods?|results(?:anddiscussion)?|discussion"
     r"|conclusions?|references|bibliography|acknowledge?ments?|서론|연구방법|연구결과|고찰|결론|참고문헌|감사의글"

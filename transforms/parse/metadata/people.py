@@ -10,7 +10,7 @@ _EMAIL = re.compile(
     r"(?:(?i:e-?mail)\s*:\s*)?(?:[{\[][^{}\[\]]*[}\]]\s*|(?<=\t)\S+ \S+|[^\s,;(]*)@\s?[^\s,;)]*"
 )
 _SEPARATOR = re.compile(
-    r"[,;&·⋅∙•‧ㆍ・|‖/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
+    r"(?<![A-Z])&|&(?![A-Z]\b)|[,;·⋅∙•‧ㆍ・|‖/()*∗⋆†‡§¶✉○◦]|\d+|\b(?:and|AND)\b"
     r"|\b(?:(?:Senior |Student |Life )?(?:Member|Fellow)|IEEE|Dr|Prof|Jr|III|Ph\.?D|M\.?D(?=\.?(?:,|$)))\b\.?"
 )
 _CREDIT = re.compile(r"(?i)\s*(?:by\b|authors?\s*:|(?:저\s*자|작성자|글)\s*:)")

@@ -14,13 +14,13 @@ from docbeam.transforms.parse.pdf.patterns import (
     without_footnote_marks,
 )
 from docbeam.transforms.parse.section_numbers import ARTICLE, SectionNumber, section_number
-from docbeam.transforms.parse.wording import KEYWORDS_LABEL
+from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
 WORD = re.compile(r"[^\W\d_]{3}|[가-힣一-鿿]\s*[가-힣一-鿿]")
 
 _NOT_A_HEADING = re.compile(
     r"(?:Theorem|Lemma|Proposition|Corollary|Definition|Remark|Assumption|Proof|Algorithm|Claim|Example|Input|Output)"
-    r"(?:\s+[A-Z]?[\d.]+|\s*[.:(]|$)|(?:Figure|Fig\.|Table) \d+ \(|[•●⚫·▪◦ꞏ※*–-]"
+    r"(?:\s+[A-Z]?[\d.]+|\s*[.:(]|$)|(?:Figure|Fig\.|Table) \d+ \(|[•●⚫·▪◦ꞏ※*‣–－-]"
     r"|.*(?:[=@]|(?:[.·…]\s?){4}|[,;]$|\t\d+$|https?:|www\.)"
 )
 _AMENDMENT = re.compile(r"\s*<[^<>]*>$")
@@ -29,6 +29,7 @@ _MAX_LINES, _MAX_LENGTH = 3, 160  # the latter in characters
 _SMALLEST, _SMALLEST_IN_OTHER_FONT, _LARGER = 0.75, 0.88, 1.08
 _SPACE_ABOVE = 0.55
 _BODY_FONT_SHARE = 0.1  # of the letters in running text
+_MAX_KOREAN_WORDS, _MAX_SYLLABLES = 11, 36
 _MIN_PAGE_PROSE = 6  # lines, for a page to have a body size of its own
 
 
@@ -112,6 +113,8 @@ def _may_be_heading(passage: Passage, body_size: float) -> bool:
         return False
     if not WORD.search(text) or _NOT_A_HEADING.match(text) or KEYWORDS_LABEL.match(text):
         return False
+    if len(text.split()) > _MAX_KOREAN_WORDS and len(HANGUL.findall(text)) > _MAX_SYLLABLES:
+        return False  # a report's key sentence, which ends in a noun and has no full stop
     number = section_number(text)
     words = _AMENDMENT.sub("", number.words if number and number.words else text)
     is_figure = sum(map(str.isdigit, words)) > sum(map(str.isalpha, words))  # an amount or a date
@@ -129,7 +132,7 @@ def _split_articles(page: Page) -> None:
     for passage in page.passages:
         if passage.kind == "paragraph" and is_article(passage.lines[0].text):
             line = passage.lines[0]
-            name = next(ARTICLE.finditer(line.text))[0]
+            name = match[0] if (match := ARTICLE.match(line.text)) else line.text
             if rest := line.text[len(name) :].strip():
                 head, line.text, line.without_marks = line.part(name), rest, ""
                 passages.append(Passage(*head.edges, [head]))

@@ -3,7 +3,13 @@
 import re
 
 from docbeam.transforms.parse.pdf.heading_candidates import Candidate
-from docbeam.transforms.parse.section_numbers import ADDENDA, ARTICLE, KOREAN_UNITS, SectionNumber
+from docbeam.transforms.parse.section_numbers import (
+    ADDENDA,
+    ARTICLE,
+    BARE_ARTICLE,
+    KOREAN_UNITS,
+    SectionNumber,
+)
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, squash
 
 _USUAL = re.compile(
@@ -27,7 +33,7 @@ def has_usual_name(candidate: Candidate) -> bool:
 
 
 def set_levels(headings: list[Candidate]) -> None:
-    """A heading of a kind that is already open closes it. One of a new kind nests under larger type."""
+    """Set the levels. A heading closes an open one of its kind, and a new kind nests under larger type."""
     # An outline often hangs everything under one bookmark for the title.
     top = min((heading.outline_level for heading in headings if heading.outline_level), default=1)
     opened: _Open = []
@@ -36,9 +42,10 @@ def set_levels(headings: list[Candidate]) -> None:
         number = heading.number = heading.number or _statute_number(heading)
         kind = (number.scheme, len(number.path)) if number else (heading.face, heading.passage.text.isupper())
         kinds = [kind for kind, _ in opened]
+        in_statute = number and number.scheme in _STATUTE_UNITS  # whose outline is often one flat list
         if kind in kinds and (number or not heading.outline_level):
             opened = opened[: kinds.index(kind)]
-        elif heading.outline_level:
+        elif heading.outline_level and not in_statute:
             opened = opened[: heading.outline_level - top]
         elif (
             number
@@ -61,7 +68,7 @@ def set_levels(headings: list[Candidate]) -> None:
 def _statute_number(heading: Candidate) -> SectionNumber | None:
     """Return a number that ranks an article under the chapters, and the addenda beside them."""
     text = heading.passage.text
-    unit = "조" if ARTICLE.match(text) else "장" if ADDENDA.match(text) else None
+    unit = "조" if ARTICLE.match(text) or BARE_ARTICLE.match(text) else "장" if ADDENDA.match(text) else None
     return SectionNumber(unit, (1,), text) if unit else None
 
 

@@ -13,6 +13,7 @@ from docbeam.transforms.parse.pdf.slides import is_deck, slide_title
 from docbeam.transforms.parse.section_numbers import (
     ADDENDA,
     ARTICLE,
+    BARE_ARTICLE,
     KOREAN_UNITS,
     SectionNumber,
     section_number,
@@ -130,11 +131,11 @@ def _is_long_sentence(text: str) -> bool:
 
 def _articles(candidates: list[Candidate]) -> list[Candidate]:
     """Return a statute's articles and addenda, but not those in its table of contents."""
-    articles = [
-        c
-        for c in candidates
-        if ARTICLE.fullmatch(c.passage.text) and not (c.following and ARTICLE.fullmatch(c.following.text))
-    ]
+
+    def is_name(passage: Passage | None) -> bool:
+        return bool(passage and (ARTICLE.fullmatch(passage.text) or BARE_ARTICLE.match(passage.text)))
+
+    articles = [c for c in candidates if is_name(c.passage) and not is_name(c.following)]
     return articles + [c for c in candidates if articles and ADDENDA.match(c.passage.text)]
 
 
@@ -166,6 +167,7 @@ def _numbered(candidates: list[Candidate]) -> list[Candidate]:
                 has_peer = candidate.in_other_face and any(other.face == candidate.face for other in peers)
                 accepted = (
                     has_subsections
+                    or bool(follows and top and top.stands_out and top.face == candidate.face)
                     or (has_peer and candidate.is_spaced)
                     or _is_plain_heading(candidate, number, follows, top)
                 )

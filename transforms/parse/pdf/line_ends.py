@@ -4,7 +4,7 @@ import re
 
 from docbeam.transforms.parse.pdf.model import Line
 from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start, ends_sentence, is_article
-from docbeam.transforms.parse.section_numbers import section_number
+from docbeam.transforms.parse.section_numbers import BARE_ARTICLE, section_number
 from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
 # Type sizes.
@@ -12,17 +12,20 @@ _FULL_ROOM, _JUSTIFIED_ROOM = 1.5, 0.6  # left at the end of a line that counts 
 _MIN_FULL_LENGTH, _MIN_RAGGED_LENGTH = 10, 12
 _INDENT, _ALIGNED = 0.5, 0.6  # between the left edges of two lines
 _CENTRED = 1 / 3  # between their middles
+_FLUSH = 0.1  # between their right edges
 _DISPLAY_PITCH = 1.6
 _WIDE_PITCH = 2.0  # which a sentence that plainly goes on may bridge
 _EXTRA_PITCH, _EXTRA_PITCH_MID_SENTENCE = 0.25, 0.45
 _WORD_ROOM = 2  # beyond the next word's own length
 # Ratios of two type sizes.
+_HEADING_SIZE = 1.06  # to that of the text under it
 _DISPLAY = 1.15  # to the body's
 _SIZE_CHANGE, _SIZE_CHANGE_MID_SENTENCE = 0.085, 0.22
 
 _RAGGED_RATIO = 3  # of a line's length to the room after it
 _LONGEST_HEADING = 2  # lines
 _DASHES = "-–—*∗o·"  # bullets that may also begin a line by chance
+_PART_OF_DATE = re.compile(r"\b(?:19|20)\d\d\.(?: ?\d\d?\.)?$")  # as in 2020. 3. 11.
 _KOREAN_ENDING = re.compile(r"다\.(?:\s|$)")  # the end of a sentence, or the third item of a list
 
 
@@ -38,8 +41,9 @@ class LineEnd:
         self.is_large = size > _DISPLAY * body_size
         self.is_display = last.bold or self.is_large
         self.is_full = self.room < _FULL_ROOM and self.length > _MIN_FULL_LENGTH
-        self.is_ended = ends_sentence(last.text)
         self.is_korean = not last.text.isascii() and bool(HANGUL.search(last.text))
+        in_date = self.is_full and line.text[0].isdigit() and bool(_PART_OF_DATE.search(last.text))
+        self.is_ended = ends_sentence(last.text) and not (in_date and self.is_korean)
         # Korean has no small letters to show that a sentence goes on.
         is_korean_wrap = self.is_korean and self.is_full and self.room < _JUSTIFIED_ROOM
         self.mid_sentence = not self.is_ended and (line.text[0].islower() or is_korean_wrap)
@@ -48,9 +52,11 @@ class LineEnd:
         """`pitch` is the usual distance between lines of this size, and `following` the line after next."""
         if (
             self._is_spaced(pitch)
+            or (BARE_ARTICLE.match(self.first.text) and not self.is_full)
             or self._changes_type()
             or self._starts_item()
             or self._ends_heading(following)
+            or self._is_subheading(following)
         ):
             return False
         shift = (self.line.left - self.last.left) / self.size
@@ -61,6 +67,12 @@ class LineEnd:
                 or self.last.width > self.line.width / 2
                 or bool(caption_start(self.first.text))
             )
+        if (
+            self.is_display
+            and shift > _INDENT
+            and abs(self.line.right - self.last.right) < _FLUSH * self.size
+        ):
+            return True  # set flush right, as a note in the margin may be
         if self._stops_short():
             return False
         if abs(shift) <= _ALIGNED or self.mid_sentence:
@@ -108,7 +120,7 @@ class LineEnd:
         return not is_quantity and (self.is_display or _is_item(opening))
 
     def _ends_heading(self, following: Line | None) -> bool:
-        """A numbered heading may fill its column, and then only the look of the next line gives it away."""
+        """Whether a numbered heading ends here. It may fill its column, so the next line's look decides."""
         last, line = self.last, self.line
         if (
             self.count > _LONGEST_HEADING
@@ -124,9 +136,26 @@ class LineEnd:
             and not _is_item(following.text)
         ):
             return True  # the indented first line of a paragraph
+        if line.font != last.font and last.size > _HEADING_SIZE * line.size and line.text[0].isalpha():
+            return True
         in_other_font = line.font != last.font and len(number.path) > 1
         leaves_bold = last.bold and not line.bold and number.scheme != "bracketed"
         return line.italic != last.italic or (self.room > _INDENT and (in_other_font or leaves_bold))
+
+    def _is_subheading(self, following: Line | None) -> bool:
+        """Whether the one line so far is a heading with no number, and no room under it."""
+        last, line = self.last, self.line
+        if self.count > 1 or not (
+            last.text[0].isupper() and last.text[-1].isalpha() and line.text[0].isupper()
+        ):
+            return False
+        if self.is_large or not following or following.font == last.font:
+            return False
+        if line.font == last.font:  # a section's name in capitals, over that of its first subsection
+            return last.text.isupper() and not line.text.isupper() and not self.is_full
+        return (
+            line.font == following.font and self.room > _FULL_ROOM and not (last.italic or "," in last.text)
+        )
 
     def _stops_short(self) -> bool:
         """Whether the next word would have fitted on the line."""

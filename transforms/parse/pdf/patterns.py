@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from docbeam.schemas.document import AssetType
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.section_numbers import ARTICLE
+from docbeam.transforms.parse.section_numbers import ARTICLE, BARE_ARTICLE
 from docbeam.transforms.parse.wording import HANGUL, caption_type
 
 BULLET = re.compile(r"[•‣∙·ꞏ⚫▪▫◦●○◎■□◆◇▶▷►▸➢➤✓✔❍❏ㅇ※⦁∘](?!$)|[-–—*∗o]\s")
@@ -34,7 +34,7 @@ def is_prose_line(line: Line) -> bool:
 def is_article(text: str) -> bool:
     """Whether it opens a statute's article. `제5조(최저임금액)에 따라` only cites one."""
     match = ARTICLE.match(text)
-    return bool(match and not HANGUL.match(text, match.end()))
+    return not HANGUL.match(text, match.end()) if match else bool(BARE_ARTICLE.match(text))
 
 
 def ends_sentence(text: str) -> bool:

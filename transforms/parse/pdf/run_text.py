@@ -53,7 +53,10 @@ def run_texts(
         elif styles.raised[first]:
             before = page[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
             in_formula = bool(before) and _follows_variable(first, styles)
-            text = notation.raised(before, text, page[end : end + _CONTEXT], in_formula=in_formula)
+            after = page[end : end + _CONTEXT]
+            if after[:1] == "/" and styles.lowered[last + 2 : last + 3].any():
+                after = notation.FRACTION_SLASH + after[1:]
+            text = notation.raised(before, text, after, in_formula=in_formula)
             plain = "," * len(text)
         if styles.struck[first]:
             text, plain = notation.struck(text), notation.struck(plain)

@@ -93,7 +93,11 @@ def _breaks(glyphs: Glyphs) -> tuple[Flags, Flags]:
     )
     # PDFium supplies a space at many a change of baseline.
     at_script = (shift > _SAME_BASELINE) & (smaller < SCRIPT_SIZE * size)
-    spaced &= ~at_script | (gap > np.where(glyphs.size[1:] < size, _SPACE_BEFORE_SCRIPT, _SPACE_AFTER_SHIFT))
+    spaced &= (
+        ~at_script
+        | glyphs.before_space[:-1]
+        | (gap > np.where(glyphs.size[1:] < size, _SPACE_BEFORE_SCRIPT, _SPACE_AFTER_SHIFT))
+    )
     spaced &= ~_is_script_gap(glyphs, gap)
     starts_word = starts_run | spaced
     between = np.flatnonzero(starts_word)

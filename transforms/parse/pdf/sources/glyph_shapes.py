@@ -29,7 +29,7 @@ _ASPECT_SLACK = 0.15  # fonts differ this much anyway
 _THIN = 0.1  # ems; added to both sides for the proportions, since the weight of a bar varies freely
 
 _LATIN_FONTS = ("Times-Roman", "Times-Italic", "Helvetica")
-_LATIN = "".join(map(chr, range(0x21, 0x7F))).replace("|", "") + "†‡•–—¢£¥§©®°±µ¶·×÷“”‘’"
+_LATIN = "".join(map(chr, range(0x21, 0x7F))).replace("|", "") + "†‡•–—¢£¥§©®°±µ¶·×÷“”‘’¼½¾‰€"
 _SYMBOLS = "ΓΔΘΛΞΠΣΦΨΩαβγδεζηθκλμνξπρστφϕχψω−∼′″≤≥∞↔←↑→↓°±×∝∂•÷≠≡≈⊗⊕∅∩∪⊂⊃⊆∈∇∏√⇒⇔∑∫<>=+*©®™♦"
 _DINGBATS = {
     0x33: "✓",

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
+from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import caption_start
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
@@ -14,7 +15,8 @@ from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
 _MAX_CROSSINGS = 3000  # in one band; the finder's time grows with their square
 _CROSSING_SLACK = 1.5 * SNAP  # points
 _MAX_HEADER_ROWS, _TALL_CELL_LINES = 4, 3
-_BLANK_LINE = 0.8  # type sizes
+_MIN_UNRULED_ROWS = 3  # the two lines of a wrapped label may be in line with two rows by chance
+_BLANK_LINE, _IN_LINE = 0.8, 0.15  # type sizes
 # Characters.
 _LONGEST_HEADER, _LONGEST_TOTALS = 150, 30  # in a row that no upright rule divides
 _FIGURE_ALLOWANCE = 10  # for each figure in a row of totals
@@ -44,12 +46,32 @@ def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
     filled = list({id(cell): cell for cell in cells.values() if cell.lines}.values())
     if not filled:
         return None
+    filled = [part for cell in filled for part in _by_rows(cell, filled)]
     grid = grid_of(lattice.box, [part for cell in filled for part in _divided(cell)], 0)
     roomy = sum(min(box.width, box.height) > 2 * SNAP for box in boxes)
     if len(filled) < _MIN_FILLED * roomy and not _has_headers(grid):
         return None
     grid.header_rows = _header_rows(grid)
     return grid
+
+
+def _by_rows(cell: GridCell, cells: list[GridCell]) -> list[GridCell]:
+    """Split a cell over several rows that has a label in line with each: it only lacks their rules."""
+    if cell.row_span < _MIN_UNRULED_ROWS or len(labels := text_rows(cell.lines)) != cell.row_span:
+        return [cell]
+    for row, label in enumerate(labels, cell.row):
+        if _is_fragment(" ".join(run.text for run in label)):
+            return [cell]
+        beside = (other.lines[0] for other in cells if other.row == row and other.row_span == 1)
+        if not any(abs(line.y - label[0].y) < _IN_LINE * line.size for line in beside):
+            return [cell]
+    return [
+        GridCell(label, row, cell.column, 1, cell.column_span) for row, label in enumerate(labels, cell.row)
+    ]
+
+
+def _is_fragment(text: str) -> bool:
+    return text.count("(") != text.count(")") or text.endswith((",", "-")) or text[0].islower()
 
 
 def _divided(cell: GridCell) -> list[GridCell]:
