@@ -91,7 +91,7 @@ def test_a_scan_that_lies_on_its_side_is_turned_upright(project, tesseract):
     pdf.canvas.rotate(90)
     pdf.canvas.scale(WIDTH / HEIGHT, WIDTH / HEIGHT)
     scan(pdf, ENGLISH)
-    assert docbeam.parse(pdf.save(), settings={"parse.ocr": True}).text.split() == " ".join(ENGLISH).split()
+    assert project.json("parse", pdf.save(), "--ocr")["text"].split() == " ".join(ENGLISH).split()
 
 
 def test_a_blank_scan_is_empty_and_a_missing_language_is_named(project, tesseract):

@@ -145,7 +145,7 @@ def _numbered(candidates: list[Candidate]) -> list[Candidate]:
     for candidate in candidates:
         if candidate.number and _reads_as_title(candidate, candidate.number):
             by_scheme[candidate.number.scheme].append((candidate, candidate.number))
-    found = []
+    found: list[Candidate] = []
     for numbered in by_scheme.values():
         recent = deque([SectionNumber("", (0,), "")], maxlen=_ENOUGH_TO_GO_BY)
         top: Candidate | None = None  # the latest heading of the first level
