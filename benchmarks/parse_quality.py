@@ -3,7 +3,8 @@
     python -m benchmarks.parse_quality CORPUS [--parser pdfplumber] [--worst N]
 
 Prints one JSON object. Tables, headings, abstracts and metadata are scored by the corpus's own
-`../tools/score_parse.py`; captions, Korean line breaks and speed are scored here.
+`../tools/score_parse.py`, and the genres by its `score_checks.py`. Captions, Korean line breaks and
+speed are scored here.
 """
 
 import argparse
@@ -40,16 +41,17 @@ def parse_folder(folder: Path, settings: Settings) -> dict[str, ParsedDocument]:
     return {path.name: parse_document(path, settings) for path in sorted(folder.glob("*.pdf"))}
 
 
-def corpus_scores(
-    corpus: Path, documents: dict[str, ParsedDocument], worst: int, scratch: Path
-) -> dict[str, float]:
+def written(documents: dict[str, ParsedDocument], scratch: Path) -> Path:
     parsed = scratch / "parsed.jsonl"
     with parsed.open("wb") as file:
         for name, document in documents.items():
             line = {"source": name, "markdown": to_markdown(document), "metadata": document.metadata}
-            file.write(msgspec.json.encode(line) + b"\n")
-    scorer = corpus.resolve().parent / "tools" / "score_parse.py"
-    command = [sys.executable, str(scorer), str(corpus), str(parsed), "--worst", str(worst)]
+            file.write(msgspec.json.encode(line | {"text": document.text}) + b"\n")
+    return parsed
+
+
+def scores_by(tool: str, corpus: Path, *arguments: object) -> dict[str, float]:
+    command = [sys.executable, str(corpus.resolve().parent / "tools" / tool), *map(str, arguments)]
     *lowest, scores = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     print(*lowest, sep="\n", file=sys.stderr)
     return dict(json.loads(scores))
@@ -142,7 +144,12 @@ def main() -> None:
         | parse_folder(corpus / "korean/papers", settings)
     )
     with tempfile.TemporaryDirectory() as scratch:
-        scores = corpus_scores(corpus, documents, arguments.worst, Path(scratch))
+        parsed = written(documents, Path(scratch))
+        scores = scores_by("score_parse.py", corpus, corpus, parsed, "--worst", arguments.worst)
+        parsed = written(parse_folder(corpus / "genres", settings), Path(scratch))
+        scores["genres"] = scores_by("score_checks.py", corpus, corpus / "genres/checks.jsonl", parsed)[
+            "overall"
+        ]
         scores |= figure_scores(corpus / "papers/figures.jsonl", papers)
         scores["line_breaks_ko"] = line_break_score(
             corpus / "ner/klue-ner-v1.1_dev.tsv", settings, Path(scratch)

@@ -3,6 +3,7 @@
 The children are plain subprocesses: `multiprocessing` would import the user's main script again.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -27,6 +28,7 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.1
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
 _IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
+_OBJECTS_A_COLLECTION = 50_000  # readers make many small objects, and hardly any cycles
 _idle: list["_Child"] = []  # the one that was used last is at the end
 _idle_lock = threading.Lock()
 _expiry: threading.Thread | None = None
@@ -141,6 +143,7 @@ def _exit_with_parent() -> None:
 
 def _serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     while True:
         seconds, call = connection.recv()
         signal.alarm(seconds + 5)  # ends an orphan that is stuck in C code, holding the GIL

@@ -68,7 +68,8 @@ class PageObjects:
         self.shapes: list[Shape] = []
         self.paints: list[Paint] = []  # the areas that could hide text, in painting order
         self.paints_before: dict[int, int] = {}  # for each text object, how many of those precede it
-        self.may_be_hidden: set[int] = set()  # clipped, or in a layer that may be switched off
+        self.in_layers: set[int] = set()  # text objects in a layer, which may be switched off
+        self.clips: dict[int, Rect] = {}  # for each text object that is cut short, the area that shows
         self.small_paths: list[tuple[Shape, Pointer]] = []  # any of which may be a letter's outline
         left, bottom, right, top = page.get_bbox()
         objects = _objects(
@@ -129,9 +130,9 @@ class PageObjects:
                 box, shown = _bounds(item, matrix), _clip_of(item, matrix, clip)
                 left, top, right, bottom = _within(box, shown)
                 if right - left < box.width - _SMALL / 2 or bottom - top < box.height / 2:
-                    self.may_be_hidden.add(address)
+                    self.clips[address] = shown
         marked = compress(zip(texts, items, strict=True), map(_count_marks, items))
-        self.may_be_hidden.update(
+        self.in_layers.update(
             texts if in_layer else [address for address, item in marked if _is_in_layer(item)]
         )
 

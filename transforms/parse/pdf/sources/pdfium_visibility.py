@@ -31,6 +31,7 @@ _SCALE = 1.5  # pixels a point
 _MAX_PAIRS = 4_000_000  # of spans and painted areas; beyond it only the largest areas are compared
 
 _UNPAINTED_MODES = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
+_EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 _PAPER = 255
 
 
@@ -79,8 +80,8 @@ class Visibility:
             < _SAME_COLOUR * 255
         )
         suspects = blends | self._near_fill | self._under_picture
-        if self._drawn.may_be_hidden:
-            suspects |= np.fromiter(map(self._drawn.may_be_hidden.__contains__, self._objects), bool)
+        if self._drawn.in_layers:
+            suspects |= np.fromiter(map(self._drawn.in_layers.__contains__, self._objects), bool)
         text_layer = self._unpainted | self._under_picture
         if is_scan := self._is_scan(text_layer):
             suspects &= ~text_layer
@@ -88,7 +89,9 @@ class Visibility:
         unseen: Flags = self._inked & (extents < _MIN_GLYPH)
         if np.count_nonzero(unseen) > _SCAN_SHARE * np.count_nonzero(self._inked):
             unseen[:] = False  # the whole page is drawn at a small scale
-        painted = np.flatnonzero(self._inked & (suspects & ~self._unpainted)[span_of])
+        painted = np.flatnonzero(
+            self._inked & (suspects[span_of] | self._clipped()) & ~self._unpainted[span_of]
+        )
         if len(painted):
             self._mark_those_that_change_nothing(unseen, painted)
         unpainted = self._inked & (text_layer if is_scan else self._unpainted)[span_of]
@@ -97,6 +100,16 @@ class Visibility:
             doubtful = pasted_over if is_scan else np.flatnonzero(unpainted)
             unseen[doubtful] |= self._have_no_ink(doubtful, pasted_over) if len(doubtful) else False
         return unseen
+
+    def _clipped(self) -> Flags:
+        """Return which glyphs have their centre outside their clip. Often only trailing spaces do."""
+        boxes, clips = self._content.boxes, self._drawn.clips
+        if not clips:
+            return np.zeros(len(boxes), bool)
+        shown = np.array([clips[each].edges if each in clips else _EVERYWHERE for each in self._objects])
+        shown, centres = shown[self._content.span_of], (boxes[:, :2] + boxes[:, 2:]) / 2
+        outside: Flags = ((centres < shown[:, :2]) | (centres > shown[:, 2:])).any(axis=1)
+        return outside
 
     def _mark_those_that_change_nothing(self, unseen: Flags, glyphs: Integers) -> None:
         boxes = ink_boxes(self._text.page, self._text, glyphs.tolist())
