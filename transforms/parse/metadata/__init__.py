@@ -6,6 +6,7 @@ from typing import Any
 
 from docbeam.schemas.document import Metadata, Segment, TocEntry
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from docbeam.transforms.parse.formats.pdf import PDF
 from docbeam.transforms.parse.metadata.imprint import (
     doi_in,
     doi_in_name,
@@ -72,10 +73,10 @@ def _from_text(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
 def _from_properties(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
     stated = {key: " ".join(value[:_LONGEST_PROPERTY].split()) for key, value in draft.properties.items()}
     stated = {key: value for key, value in stated.items() if not _PLACEHOLDER.match(value)}
-    # A paper prints all of this on its first page, and any document with a title there prints its own
+    # A paper prints all of this on its first page, and any PDF with a title there prints its own
     # title and authors. What they do not print is left over from a template, or names the typist.
     is_paper = any(block.role == "abstract" for block in opening)
-    has_title_page = draft.front is not None and any(block.role == "title" for block in opening)
+    has_title_page = draft.media_type == PDF.media_type and any(block.role == "title" for block in opening)
     texts = [block.text for block in opening] + (draft.front.imprint if draft.front else [])
     printed = squash(" ".join(texts)) if is_paper or has_title_page else ""
 

@@ -108,8 +108,7 @@ class Visibility:
             return np.zeros(len(boxes), bool)
         shown = np.array([clips[each].edges if each in clips else _EVERYWHERE for each in self._objects])
         shown, centres = shown[self._content.span_of], (boxes[:, :2] + boxes[:, 2:]) / 2
-        outside: Flags = ((centres < shown[:, :2]) | (centres > shown[:, 2:])).any(axis=1)
-        return outside
+        return np.asarray(((centres < shown[:, :2]) | (centres > shown[:, 2:])).any(axis=1))
 
     def _mark_those_that_change_nothing(self, unseen: Flags, glyphs: Integers) -> None:
         boxes = ink_boxes(self._text.page, self._text, glyphs.tolist())
