@@ -1,15 +1,20 @@
 """Turns a checkpoint into the folder that `Encoder` loads."""
 
 import hashlib
+import logging
+from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
+import onnx
 from safetensors.numpy import save_file
 
 from docbeam.backends.models.card import CARD, ModelCard
 from docbeam.backends.models.checkpoint import Checkpoint, Weights
-from docbeam.backends.models.onnx_graph import save_encoder
+from docbeam.backends.models.encoder import open_session
+from docbeam.backends.models.onnx_graph import GraphBuilder, Tensor, save_encoder
 
 _POOLINGS = {
     "cls": "cls_token",
@@ -17,23 +22,35 @@ _POOLINGS = {
     "mean": "mean_tokens",
     "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
 }
+_SAMPLE = "The library lends five books for 20 days. 도서관은 매주 월요일에 문을 닫습니다."
+_LEAST_COSINE = 0.95  # of int8's hidden states to fp32's
+
+log = logging.getLogger(__name__)
 
 
 def convert(model: str, folder: Path, *, int8: bool) -> None:
     checkpoint = Checkpoint(model)
     weights = checkpoint.weights()
-    tokenizer = checkpoint.tokenizer().to_str()
+    tokenizer = checkpoint.tokenizer()
     # What is outside the encoder: a classifier's head, or a sentence model's dense layers.
     head = {name: weights[name] for name in weights if name.startswith(("pooler.", "classifier."))}
     pooling, activations = _sentence_modules(checkpoint, head)
     words = weights["embeddings.word_embeddings.weight"]
     positions = weights["embeddings.position_embeddings.weight"][checkpoint.first_position :]
 
-    (folder / "tokenizer.json").write_text(tokenizer, encoding="utf-8")
+    (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
     np.save(folder / "words.npy", words.astype(np.float16) if int8 else words)
     types = weights["embeddings.token_type_embeddings.weight"]
     save_file({"positions": positions, "types": types, **head}, folder / "tables.safetensors")
-    save_encoder(weights, checkpoint.config, folder / "encoder.onnx", int8=int8)
+
+    def build(int8: bool) -> onnx.ModelProto:
+        return GraphBuilder(weights, checkpoint.config, int8=int8, first_only=pooling == ["cls"]).encoder()
+
+    if int8:
+        ids = tokenizer.compile().encode(_SAMPLE).ids[: len(positions)]
+        _save_int8(build, words[ids] + positions[: len(ids)] + types[0], folder / "encoder.onnx")
+    else:
+        save_encoder(build(False), folder / "encoder.onnx", int8=False)
 
     sentence_config = checkpoint.json("sentence_bert_config.json")
     window = sentence_config.get("max_seq_length") or checkpoint.json("tokenizer_config.json").get(
@@ -54,6 +71,32 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
         labels=[labels[number] for number in sorted(labels, key=int)],
     )
     (folder / CARD).write_bytes(msgspec.json.encode(card))
+
+
+def _save_int8(build: Callable[[bool], onnx.ModelProto], sample: Tensor, path: Path) -> None:
+    """Save a quantisation that agrees with fp32 on this processor. Some x86 ones saturate on 8 bits."""
+
+    def states(graph: Path) -> Tensor:
+        rows: Tensor = open_session(graph).run(None, {"vectors": sample[None]})[0][0]
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows
+
+    with TemporaryDirectory(dir=path.parent) as folder:
+        save_encoder(build(False), exact := Path(folder, "fp32.onnx"), int8=False)
+        wanted, cosines = states(exact), {}
+        for seven_bits in (False, True):
+            save_encoder(
+                build(True), tried := Path(folder, f"{seven_bits}.onnx"), int8=True, seven_bits=seven_bits
+            )
+            cosines[tried] = float(np.nan_to_num(states(tried) * wanted).sum(axis=1).mean())
+            if cosines[tried] >= _LEAST_COSINE:
+                break
+        best = max(cosines, key=cosines.__getitem__)
+        best.replace(path)
+    if cosines[best] < _LEAST_COSINE:
+        log.warning(
+            "In int8 this model has a cosine of only %.2f to fp32. Use embed.precision=fp32.", cosines[best]
+        )
 
 
 def _sentence_modules(checkpoint: Checkpoint, head: Weights) -> tuple[list[str], list[str]]:

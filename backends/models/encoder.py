@@ -12,6 +12,15 @@ from tokenizers import Tokenizer
 from docbeam.schemas.errors import DocbeamError
 
 
+def open_session(graph: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # x86 processors without VNNI overflow on signed weights; this makes them use unsigned ones.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class Encoder:
     """One text a call, on the calling thread.
 
@@ -33,16 +42,10 @@ class Encoder:
         self.tables = load_file(folder / "tables.safetensors")
         # Most of a multilingual model is this table, and one corpus touches little of it.
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        # x86 processors without VNNI overflow on signed weights; this makes them use unsigned ones.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(
-            folder / "encoder.onnx", options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(folder / "encoder.onnx")
 
     def hidden_states(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> NDArray[np.float32]:
+        """Return a state for each token, or only for the first if the model pools no other."""
         types = self.tables["types"]
         vectors = self._words[list(ids)] + self.tables["positions"][: len(ids)]
         vectors += types[list(type_ids)] if type_ids and len(types) > 1 else types[0]

@@ -17,9 +17,8 @@ Tensor = NDArray[np.float32]
 _FUSED = "com.microsoft"
 
 
-def save_encoder(weights: Weights, config: dict[str, Any], path: Path, *, int8: bool) -> None:
-    """The graph maps summed token, position and type vectors of one text to its hidden states."""
-    model = _Builder(weights, config, int8).encoder()
+def save_encoder(model: onnx.ModelProto, path: Path, *, int8: bool, seven_bits: bool = False) -> None:
+    """`seven_bits` halves the weights' range, so that no sum of two products can saturate."""
     if not int8:
         onnx.save(model, path, save_as_external_data=True, location=f"{path.name}.data")
         return
@@ -30,6 +29,7 @@ def save_encoder(weights: Weights, config: dict[str, Any], path: Path, *, int8: 
             path,
             op_types_to_quantize=["MatMul", "Attention"],
             per_channel=True,
+            reduce_range=seven_bits,
             weight_type=QuantType.QInt8,
             extra_options={"DefaultTensorType": TensorProto.FLOAT},
         )
@@ -46,10 +46,17 @@ class _Normalised(NamedTuple):
     value: str
 
 
-class _Builder:
-    def __init__(self, weights: Weights, config: dict[str, Any], int8: bool) -> None:
+class GraphBuilder:
+    """The graph maps summed token, position and type vectors of one text to its hidden states.
+
+    With `first_only` it gives the first token's state alone, which spares most of the last layer.
+    """
+
+    def __init__(self, weights: Weights, config: dict[str, Any], *, int8: bool, first_only: bool) -> None:
+        self.first_only = first_only
         self.weights = weights
         self.config = config
+        self.heads = config["num_attention_heads"]
         # The tanh form is over twice as fast, and its error is far below that of int8.
         self.gelu = "FastGelu" if int8 else "Gelu"
         self.nodes: list[onnx.NodeProto] = []
@@ -57,23 +64,40 @@ class _Builder:
 
     def encoder(self) -> onnx.ModelProto:
         state = self.norm("vectors", "embeddings")
-        for layer in range(self.config["num_hidden_layers"]):
-            state = self.layer(state, f"encoder.layer.{layer}")
-        shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
+        *earlier, last = (f"encoder.layer.{number}" for number in range(self.config["num_hidden_layers"]))
+        for name in earlier:
+            state = self.layer(state, name)
+        state = self.first_of_layer(state, last) if self.first_only else self.layer(state, last)
+        width = self.config["hidden_size"]
         graph = helper.make_graph(
             self.nodes,
             "encoder",
-            [helper.make_tensor_value_info("vectors", TensorProto.FLOAT, shape)],
-            [helper.make_tensor_value_info(state.value, TensorProto.FLOAT, shape)],
+            [helper.make_tensor_value_info("vectors", TensorProto.FLOAT, [1, "tokens", width])],
+            [helper.make_tensor_value_info(state.value, TensorProto.FLOAT, [1, "states", width])],
             self.constants,
         )
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
     def layer(self, state: _Normalised, name: str) -> _Normalised:
-        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        heads = self.config["num_attention_heads"]
-        attended = self.node("Attention", *self.folded(state, *parts), domain=_FUSED, num_heads=heads)
+        return self.feed_forward(self.attention(state, name), state, name)
+
+    def first_of_layer(self, state: _Normalised, name: str) -> _Normalised:
+        """Run a layer for the first token, which needs only the keys and values of the others."""
+        row = [np.array([number], np.int64) for number in (0, 1, 1)]  # from, to, and along which axis
+        first = state._replace(
+            unit=self.node("Slice", state.unit, *row), value=self.node("Slice", state.value, *row)
+        )
+        parts = zip((first, state, state), _attention_parts(name), strict=True)
+        projected = [self.dense(*self.folded(each, part)) for each, part in parts]
+        attended = self.node("MultiHeadAttention", *projected, domain=_FUSED, num_heads=self.heads)
+        return self.feed_forward(attended, first, name)
+
+    def attention(self, state: _Normalised, name: str) -> str:
+        inputs = self.folded(state, *_attention_parts(name))
+        return self.node("Attention", *inputs, domain=_FUSED, num_heads=self.heads)
+
+    def feed_forward(self, attended: str, state: _Normalised, name: str) -> _Normalised:
         state = self.add_and_norm(attended, state, f"{name}.attention.output")
         wide = self.dense(*self.folded(state, f"{name}.intermediate.dense"))
         return self.add_and_norm(self.node(self.gelu, wide, domain=_FUSED), state, f"{name}.output")
@@ -108,13 +132,17 @@ class _Builder:
         scale, shift = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return _Normalised(unit, scale, shift, self.node("Add", self.node("Mul", unit, scale), shift))
 
-    def node(self, operator: str, *inputs: str | Tensor, domain: str = "", **attributes: Any) -> str:
+    def node(self, operator: str, *inputs: str | NDArray[Any], domain: str = "", **attributes: Any) -> str:
         name = f"{operator}_{len(self.nodes)}"
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         self.nodes.append(helper.make_node(operator, names, [name], name, domain=domain, **attributes))
         return name
 
-    def constant(self, value: Tensor) -> str:
+    def constant(self, value: NDArray[Any]) -> str:
         name = f"constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
         return name
+
+
+def _attention_parts(layer: str) -> list[str]:
+    return [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]

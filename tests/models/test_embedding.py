@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import numpy_helper
 from safetensors.numpy import save_file
 
 from docbeam import UsageError
+from docbeam.backends.models import convert
 from docbeam.backends.models.checkpoint import Checkpoint
 from docbeam.backends.models.embedding import identify, load_embedder
+from docbeam.backends.models.onnx_graph import save_encoder
 from docbeam.schemas.settings import EmbedSettings
 from tests.models.reference import hidden_states
 from tests.tiny_model import WIDTH, WINDOW, build_tiny_model
@@ -121,3 +124,17 @@ def test_another_architecture_is_refused_by_name(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "mpnet"}')
     with pytest.raises(UsageError, match="'mpnet', not BERT or XLM-R"):
         identify(EmbedSettings(str(tmp_path)))
+
+
+def test_a_processor_that_saturates_gets_seven_bits(tmp_path, monkeypatch):
+    def saturating(graph, path, *, int8, seven_bits=False):
+        if int8 and not seven_bits:
+            for tensor in graph.graph.initializer:
+                if len(tensor.dims) == 2:
+                    tensor.raw_data = (numpy_helper.to_array(tensor) * -30).tobytes()
+        save_encoder(graph, path, int8=int8, seven_bits=seven_bits)
+
+    monkeypatch.setattr(convert, "save_encoder", saturating)
+    folder = build_tiny_model(tmp_path / "model", seed=5)
+    [states] = reference_states(folder, ["hello"])
+    assert cosine(load_embedder(EmbedSettings(str(folder))).embed_query("hello"), states.mean(0)) > 0.99
