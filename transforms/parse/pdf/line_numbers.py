@@ -12,6 +12,7 @@ from docbeam.transforms.parse.pdf.model import Line
 _LONGEST = 5  # digits
 _STEPS = (1, 2, 5, 10)  # every line is numbered, or every so many
 _MIN_NUMBERS, _MIN_STEPPED_NUMBERS = 5, 3
+_OUTER_COLUMNS = 20  # of numbers, on each side; any further in belong to a table, and each costs a pass
 _SAME_EDGE = 2.0  # points
 # Type sizes.
 _MIN_GAP = 0.4  # between a number and its line
@@ -47,7 +48,9 @@ class LineNumbers:
         if len(numbers) < _MIN_STEPPED_NUMBERS and not self._columns:
             return runs
         found: dict[int, list[_Number]] = {}
-        for column in _columns(numbers):
+        columns = list(_columns(numbers))
+        del columns[_OUTER_COLUMNS:-_OUTER_COLUMNS]
+        for column in columns:
             box = bounding_box(number.box for number in column)
             is_known = any(known.overlap_x(box) > 0 for known in self._columns)
             column = column if is_known or len(column) >= _MIN_STEPPED_NUMBERS else []
