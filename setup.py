@@ -20,7 +20,11 @@ setup(
     python_requires=">=3.11",
     packages=["docbeam", *(f"docbeam.{package}" for package in LAYER_PACKAGES)],
     package_dir={"docbeam": "api", **{f"docbeam.{layer}": layer for layer in LAYERS}},
-    package_data={"docbeam": ["py.typed"], "docbeam.retrieval.web": ["page/*", "page/vendor/*"]},
+    package_data={
+        "docbeam": ["py.typed"],
+        "docbeam.backends.models": ["*.toml"],
+        "docbeam.retrieval.web": ["page/*", "page/vendor/*"],
+    },
     entry_points={"console_scripts": ["docbeam = docbeam.pipeline.cli:main"]},
     install_requires=[
         "alembic>=1.16,<2",

@@ -10,7 +10,7 @@ FROM python:${PYTHON}-slim
 ARG PYTHON
 ARG BEAM
 LABEL docbeam.python=${PYTHON} docbeam.beam=${BEAM}
-ARG MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+ARG MODEL=ibm-granite/granite-embedding-107m-multilingual
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher
 

@@ -30,13 +30,7 @@ def evaluate(
     workspace: Workspace, labelled: LabelledSet, *, rerank: bool = False, progress: Progress | None = None
 ) -> dict[str, Any]:
     with _open_apart(workspace, labelled) as own:
-        ids = _write_corpus(own, labelled)
-        # Pruning is safe here: the index holds nothing but this set.
-        request = Request([Source("folder", _corpus_folder(own, labelled))], prune=True, confirmed=True)
-        report = ingest(own, request, progress=progress)
-        outage = next((each.message for each in report.failures if each.code.retryable), None)
-        if report.errors or outage:
-            raise DocbeamError(f"The set could not be indexed. {outage or report.errors[0]}")
+        ids, failed = index_set(own, labelled, progress)
         searcher = Searcher(own, own.serving())
         measures, skipped = [], set()
         for question in labelled.questions:
@@ -47,14 +41,28 @@ def evaluate(
         return metrics.average(measures) | {
             "queries": len(measures),
             "documents": len(ids),
-            "failed": report.documents.failed,
+            "failed": failed,
             "skipped": sorted(skipped),
             "output": own.output,
         }
 
 
+def index_set(
+    workspace: Workspace, labelled: LabelledSet, progress: Progress | None = None
+) -> tuple[dict[str, str], int]:
+    """Make the workspace's index hold just this set. Return each source's id, and how many failed."""
+    ids = _write_corpus(workspace, labelled)
+    # Pruning is safe here: the index holds nothing but this set.
+    request = Request([Source("folder", _corpus_folder(workspace, labelled))], prune=True, confirmed=True)
+    report = ingest(workspace, request, progress=progress)
+    outage = next((each.message for each in report.failures if each.code.retryable), None)
+    if report.errors or outage:
+        raise DocbeamError(f"The set could not be indexed. {outage or report.errors[0]}")
+    return ids, report.documents.failed
+
+
 def _open_apart(workspace: Workspace, labelled: LabelledSet) -> Workspace:
-    """The given output if it holds no other documents, or else one inside it with the same settings."""
+    """Open the given output if it holds no other documents, or else one inside it with the same settings."""
     settings, output = workspace.settings, workspace.output
     if _holds_others(workspace, _corpus_folder(workspace, labelled)):
         output = f"{output}/eval/{_name(labelled)}-index"
@@ -75,7 +83,7 @@ def _holds_others(workspace: Workspace, folder: str) -> bool:
 
 
 def _write_corpus(workspace: Workspace, labelled: LabelledSet) -> dict[str, str]:
-    """One text file a document. Gives the set's id for each source."""
+    """Write a text file for each document. Return the set's id for each source."""
     folder, files = _corpus_folder(workspace, labelled), workspace.files
     present = {each.location for each in files.walk(folder) if isinstance(each, FileInfo)}
     ids = {}

@@ -55,11 +55,17 @@ class SearchUnit(Struct, frozen=True):
     vector: bytes  # little-endian float32, of length one
     page_no: int | None = None
     section_title: str | None = None
+    source: str = ""
 
 
 class Match(Struct, frozen=True):
     key: UnitKey
     score: float
+
+
+class TermStatistics(Struct, frozen=True):
+    units: int
+    idf: dict[str, float]  # BM25's, of the terms that some unit holds
 
 
 class Sweep(Struct, frozen=True):

@@ -90,7 +90,7 @@ class ChunkSettings(Section, frozen=True):
 
 
 class EmbedSettings(Section, frozen=True):
-    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    model: str = "ibm-granite/granite-embedding-107m-multilingual"
     precision: Literal["int8", "fp32"] = "int8"
     # None takes the model's own prefix.
     query_prefix: str | None = None
@@ -112,7 +112,7 @@ class EmbedSettings(Section, frozen=True):
 
 class SearchSettings(Section, frozen=True):
     store: StoreName | None = None  # None takes the index's first
-    keyword_weight: Share | None = None  # None goes by how much of the query matches
+    keyword_weight: Share | None = None  # None is 5/6; 0 is plain dense search
     min_score: Share = 0.3
     near_duplicate: Share = 1.0
     section_characters: Annotated[int, Meta(ge=0, le=100_000)] = 3000

@@ -4,9 +4,14 @@ import hashlib
 import re
 import unicodedata
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
+Language = Literal["en", "ko"]
+
+_NOT_HANGUL = re.compile("[^가-힣]+")
+_NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalpha())
+_LETTERS_A_SYLLABLE = 4  # Korean text is full of English terms, and the reverse is rare
 _LINE_END = re.compile("\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HEAP = re.compile(r"(?<![^\w\s])[^\w\s]{200,}")  # combining marks are neither letters nor spaces
@@ -39,6 +44,14 @@ def _in_order(heap: re.Match[str]) -> str:
     parts = "".join(unicodedata.normalize("NFD", character) for character in heap[0])
     runs = groupby(parts, key=lambda character: not unicodedata.combining(character))
     return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+
+
+def language_of(text: str) -> Language:
+    """Tell Korean by its script. Any other language counts as English."""
+    if text.isascii():
+        return "en"
+    letters = len(text.encode("ascii", "ignore").translate(None, _NOT_LETTERS))
+    return "ko" if _LETTERS_A_SYLLABLE * len(_NOT_HANGUL.sub("", text)) > letters else "en"
 
 
 def sha256(text: str) -> str:

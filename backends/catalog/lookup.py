@@ -1,5 +1,6 @@
 """What the query side reads from the catalog. Every function joins the caller's snapshot."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -30,6 +31,8 @@ from docbeam.schemas.text import canonical, file_name
 
 Place = tuple[str, int]  # a document's id, and a position among its units
 
+_SPACE_IN_HANGUL = re.compile("(?<=[가-힣]) (?=[가-힣])")
+
 
 class Version(NamedTuple):
     token: int
@@ -37,6 +40,8 @@ class Version(NamedTuple):
     chunk_count: int
     unit_count: int
     outdated: bool  # its file has a newer version, which failed
+    source: str
+    title: str  # in both languages, a line each
 
 
 class Unit(NamedTuple):
@@ -77,18 +82,23 @@ def passing(
 
 def _passing_by_name(db: Connection, query: Select[Any], filters: Filters) -> Iterator[str]:
     """In Python, since the databases disagree on case beyond ASCII, and paths may be decomposed."""
-    author, source = (_folded(text or "") for text in (filters.author, filters.source))
+    author, source = _unspaced(filters.author or ""), _folded(filters.source or "")
     authors = document_metadata.c["authors_ko", "authors_en"] if author else ()
     with db.execute(query.add_columns(documents.c.source, *authors)) as rows:
         for document_id, location, *names in rows:
             if source and source not in _folded(file_name(location) if filters.names_only else location):
                 continue
-            if not author or any(author in _folded(name) for each in names for name in each or ()):
+            if not author or any(author in _unspaced(name) for each in names for name in each or ()):
                 yield document_id
 
 
 def _folded(text: str) -> str:
     return canonical(text).casefold().strip()
+
+
+def _unspaced(name: str) -> str:
+    """Papers space a Korean name out (홍 신) to the width of longer ones."""
+    return _SPACE_IN_HANGUL.sub("", " ".join(_folded(name).split()))
 
 
 _VERSIONS = (
@@ -99,8 +109,12 @@ _VERSIONS = (
         documents.c.chunk_count,
         documents.c.unit_count,
         jobs.c.state == "failed",
+        documents.c.source,
+        func.coalesce(document_metadata.c.title_ko, "")
+        + "\n"
+        + func.coalesce(document_metadata.c.title_en, ""),
     )
-    .join(jobs)
+    .select_from(documents.join(jobs).join(document_metadata))
     .where(documents.c.generation == bindparam("g"), documents.c.document_id.in_(bindparam("ids")))
 )
 

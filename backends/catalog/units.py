@@ -56,7 +56,7 @@ def of_documents(db: Connection, generation: int, document_ids: Sequence[str]) -
     for row in _with_vectors(db, document_chunks, generation, document_ids):
         key, text = UnitKey(row.document_id, row.token, row.chunk_index), as_chunk(row).search_text
         units[row.document_id].append(
-            SearchUnit(key, "chunk", text, row.vector, row.page_no, row.section_title)
+            SearchUnit(key, "chunk", text, row.vector, row.page_no, row.section_title, row.source)
         )
     for row in _with_vectors(db, document_units, generation, document_ids):
         key = UnitKey(row.document_id, row.token, row.position)
@@ -75,7 +75,7 @@ def _with_vectors(
     db: Connection, table: Table, generation: int, document_ids: Sequence[str]
 ) -> list[Row[*tuple[Any, ...]]]:
     query = (
-        select(table, documents.c.token, vectors.c.vector)
+        select(table, documents.c.token, documents.c.source, vectors.c.vector)
         .select_from(table.join(documents).join(vectors))
         .where(table.c.generation == generation)
         .order_by(*table.primary_key)

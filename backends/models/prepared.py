@@ -3,6 +3,8 @@
 import logging
 import os
 import shutil
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -20,6 +22,15 @@ log = logging.getLogger(__name__)
 def cache_folder() -> Path:
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("DOCBEAM_CACHE") or user_cache / "docbeam")
+
+
+def write_cache_file(path: Path, content: bytes) -> None:
+    """Write the file in one step, or not at all where the cache is read-only."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_name(uuid.uuid4().hex)
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
 
 
 def prepare(model: str, precision: str) -> tuple[Path, ModelCard]:

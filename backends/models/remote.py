@@ -2,7 +2,6 @@
 
 import math
 import time
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,7 +11,7 @@ import msgspec
 import numpy as np
 
 from docbeam.backends.models.endpoint import Endpoint, ModelError
-from docbeam.backends.models.prepared import cache_folder
+from docbeam.backends.models.prepared import cache_folder, write_cache_file
 from docbeam.schemas.index import ModelIdentity, fingerprint
 from docbeam.schemas.settings import OPENAI_DIMENSIONS, OPENAI_URL, EmbedSettings
 
@@ -55,6 +54,9 @@ class RemoteModel:
 
     def embed_documents(self, texts: Sequence[str]) -> "Vectors":
         return self._embed(texts, self._settings.document_prefix or "", math.inf)
+
+    def embed_queries(self, texts: Sequence[str]) -> "Vectors":
+        return self._embed(texts, self._settings.query_prefix or "", math.inf)
 
     def embed_query(self, text: str) -> "Vectors":
         deadline = time.monotonic() + _QUERY_SECONDS
@@ -120,11 +122,7 @@ class RemoteModel:
         with suppress(OSError, ValueError):
             return int(self._memo.read_text())
         dimension = len(self._request(["docbeam"], math.inf)[0])
-        with suppress(OSError):
-            self._memo.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = self._memo.with_name(uuid.uuid4().hex)
-            unfinished.write_text(str(dimension))
-            unfinished.replace(self._memo)
+        write_cache_file(self._memo, str(dimension).encode())
         return dimension
 
 

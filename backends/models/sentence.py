@@ -34,6 +34,9 @@ class SentenceModel:
     def embed_documents(self, texts: Sequence[str]) -> Vectors:
         return np.stack([self._embed(text, self.card.document_prefix) for text in texts])
 
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return np.stack([self.embed_query(text) for text in texts])
+
     def embed_query(self, text: str) -> Vectors:
         return self._embed(text, self.card.query_prefix)
 

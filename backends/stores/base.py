@@ -7,7 +7,7 @@ is `Unavailable`, after a few quick retries; any other is a `DocbeamError` that 
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics
 
 
 class SearchIndex(Protocol):
@@ -20,6 +20,9 @@ class SearchIndex(Protocol):
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:
         """BM25 over `terms.terms`. `documents` narrows the search to those ids before `limit` applies."""
+
+    def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        """Count the units, and give the terms' IDFs. Both may be estimates."""
 
     def vector_search(
         self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None

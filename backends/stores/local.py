@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,9 +11,10 @@ import numpy as np
 from tantivy import Occur, Query
 
 from docbeam.backends.catalog.database import Catalog
+from docbeam.backends.stores import sparse
 from docbeam.backends.stores.replica import SCHEMA, Replica, View
 from docbeam.backends.stores.terms import terms
-from docbeam.schemas.index import Generation, Match
+from docbeam.schemas.index import Generation, Match, TermStatistics
 
 _FEW_ROWS = 1 / 8  # up to this share, picking the rows out first is faster than scoring all
 
@@ -38,7 +39,7 @@ class LocalIndex:
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:
         view = self.catch_up(generation)
-        wanted = sorted(set(terms(text)))  # in one order, so that every process sums to the same score
+        wanted = sorted(set(terms(text, is_query=True)))  # in one order, so that all processes sum alike
         query = Query.boolean_query(
             [(Occur.Should, Query.term_query(SCHEMA, "terms", term, "freq")) for term in wanted]
         )
@@ -48,6 +49,12 @@ class LocalIndex:
         hits = view.searcher.search(query, limit, count=False).hits
         rows = view.searcher.fast_field_values("row", [address for _, address in hits])
         return [view.match(int(row or 0), score) for row, (score, _) in zip(rows, hits, strict=True)]
+
+    def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        searcher = self.catch_up(generation).searcher
+        return sparse.statistics(
+            {term: searcher.doc_freq("terms", term) for term in terms}, searcher.num_docs
+        )
 
     def vector_search(
         self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from docbeam.backends.catalog import checkpoints, units
 from docbeam.backends.catalog.checkpoints import Checkpoint
 from docbeam.backends.catalog.database import Catalog
-from docbeam.backends.stores.terms import terms
+from docbeam.backends.stores.terms import unit_terms
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.index import Generation, Match, UnitKey
 
@@ -173,7 +173,7 @@ class Replica:
                 versions.append(_Version(change.document_id, change.token, row, len(change.units)))
             writer.delete_documents_by_term("document_id", change.document_id)
             for unit in change.units:
-                entry = tantivy.Document(document_id=change.document_id, terms=" ".join(terms(unit.text)))
+                entry = tantivy.Document(document_id=change.document_id, terms=" ".join(unit_terms(unit)))
                 entry.add_unsigned("row", row)
                 writer.add_document(entry)
                 row += 1

@@ -100,7 +100,7 @@ def _ask(options: Options) -> int:
 
 
 def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
-    from docbeam.retrieval.search.keywords import excerpt
+    from docbeam.retrieval.search.query import excerpt
 
     entries = []
     for number, hit in enumerate(hits, 1):

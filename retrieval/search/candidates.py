@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from docbeam.backends.catalog import generations, lookup
 from docbeam.backends.catalog.lookup import Place, Unit, Version
-from docbeam.backends.stores.terms import terms
+from docbeam.backends.stores.terms import name_text, normalize
+from docbeam.retrieval.search.keywords import Text
 from docbeam.retrieval.search.matching import Matches, lists_of, matched_documents
 from docbeam.schemas.index import Match
 
@@ -17,13 +16,7 @@ from docbeam.schemas.index import Match
 class Candidate(NamedTuple):
     document_id: str
     unit: Unit
-    bm25: float
-
-
-def vectors_of(candidates: Sequence[Candidate]) -> NDArray[np.float32]:
-    return np.frombuffer(b"".join(each.unit.vector for each in candidates), "<f4").reshape(
-        len(candidates), -1
-    )
+    text: Text
 
 
 class CheckedMatches:
@@ -49,8 +42,8 @@ class CheckedMatches:
             return set()
         return {name for name, version in self.versions.items() if self._earlier.get(name) != version}
 
-    def overtaken(self) -> set[str]:
-        """Documents that matched only in a version that may have been replaced since."""
+    def replaced(self) -> set[str]:
+        """Return the documents that matched only in a version that may have been replaced since."""
         lost = set[str]()
         for matches in self._lists:
             older = {
@@ -62,27 +55,36 @@ class CheckedMatches:
         return lost and lost & self.changed()
 
     def crowded_out(self, limit: int, wanted: int) -> bool:
-        """Whether uncommitted and dead versions took the room of live ones."""
+        """Whether uncommitted and dead versions took the place of live ones."""
         return any(len(matches) >= limit and len(self._live(matches)) < wanted for matches in self._lists)
 
     def has_more(self, depth: int) -> bool:
         return any(len(matches) > depth for matches in self._lists)
 
-    def candidates(self, depth: int) -> list[list[Candidate]]:
-        """For each query. They carry the catalog's vectors, so cosines are the same on every store."""
-        overtaken = self.overtaken()
-        whole = [(name, at) for name in overtaken for at in range(self.versions[name].unit_count)]
-        scores = [
-            dict.fromkeys([*whole, *(_place(match) for match in self._live(each.by_vector)[:depth])], 0.0)
-            | {_place(match): match.score for match in self._live(each.by_keyword)[:depth]}
+    def candidates(self, depth: int) -> list[tuple[Matches, list[Candidate]]]:
+        """Return each query's candidates that hold its phrases, with the catalog's own text and vectors."""
+        # A document that changes faster than it can be searched is scored whole, so that it is never missing.
+        whole = {(name, at) for name in self.replaced() for at in range(self.versions[name].unit_count)}
+        wanted = [
+            whole.union(_place(match) for matches in each.lists for match in self._live(matches)[:depth])
             for each in self._found
         ]
-        places = set().union(*scores)
+        places = set().union(*wanted)
         chunks = {(name, at) for name, at in places if at < self.versions[name].chunk_count}
         units = lookup.units(self._db, self._generation, chunks, places - chunks)
-        for matches, bm25 in zip(self._found, scores, strict=True):
-            _stand_in(matches, {place: units[place] for place in whole}, bm25)
-        return [[Candidate(place[0], units[place], bm25[place]) for place in sorted(bm25)] for bm25 in scores]
+        loaded = {place: self._candidate(place, unit) for place, unit in units.items()}
+        return [
+            (matches, [loaded[place] for place in sorted(own) if _has_phrases(loaded[place], matches)])
+            for matches, own in zip(self._found, wanted, strict=True)
+        ]
+
+    def _candidate(self, place: Place, unit: Unit) -> Candidate:
+        version = self.versions[place[0]]
+        name = name_text(version.source)
+        body = f"{unit.text}\n{name}" if place[1] == 0 else unit.text  # as the stores index it
+        return Candidate(
+            place[0], unit, Text(normalize(body), normalize(f"{version.title}\n{name}"), len(unit.text))
+        )
 
     def _live(self, matches: list[Match]) -> list[Match]:
         return [
@@ -94,19 +96,8 @@ class CheckedMatches:
         ]
 
 
-def _stand_in(matches: Matches, units: dict[Place, Unit], bm25: dict[Place, float]) -> None:
-    """For a document that changes faster than it can be searched, so that it is never missing.
-
-    Its new units inherit its old keyword score, by how many of the query's terms they hold.
-    """
-    if not units:
-        return
-    wanted = set(terms(matches.query.keywords))
-    old = {match.key.document_id: match.score for match in reversed(matches.by_keyword)}
-    held = {place: len(wanted.intersection(terms(unit.text))) for place, unit in units.items()}
-    most = max(1, *held.values())
-    for place, count in held.items():
-        bm25[place] = bm25[place] or old.get(place[0], 0) * count / most
+def _has_phrases(candidate: Candidate, matches: Matches) -> bool:
+    return all(phrase.pattern.search(candidate.text.body) for phrase in matches.query.phrases)
 
 
 def _place(match: Match) -> Place:

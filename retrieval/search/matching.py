@@ -6,15 +6,15 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from docbeam.backends.catalog import lookup
 from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.stores.base import SearchIndex
-from docbeam.backends.stores.terms import terms
-from docbeam.schemas.index import Generation, Match
+from docbeam.backends.stores.terms import language_term, terms
+from docbeam.retrieval.search.keywords import KeywordQuery
+from docbeam.retrieval.search.query import Query
+from docbeam.schemas.index import Generation, Match, TermStatistics
 from docbeam.schemas.search import Filters
+from docbeam.schemas.text import Language
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -23,17 +23,12 @@ _MANY_DOCUMENTS = 2000
 _OVERFETCH, _MOST_SIFTED = 4, 4000
 
 
-class Query(NamedTuple):
-    text: str
-    keywords: str
-    vector: NDArray[np.float32] | None = None  # None while the model is down
-    nonsense: NDArray[np.float32] | None = None  # for a Korean query, the vector of meaningless Hangul
-
-
 class Matches(NamedTuple):
     query: Query
-    by_keyword: list[Match]
-    by_vector: list[Match]
+    keywords: KeywordQuery
+    statistics: TermStatistics
+    lists: list[list[Match]]  # by keywords, by phrases and by vector; each best first
+    searched: int  # how many units the query could have matched, about
 
 
 def find_matches(
@@ -61,11 +56,11 @@ def find_matches(
             if sifted := _sifted(found, passing(of=matched_documents(found)), limit):
                 return sifted
         allowed = passing()
-    return among(allowed, limit) if allowed else [Matches(query, [], []) for query in queries]
+    return among(allowed, limit) if allowed else []
 
 
 def lists_of(found: Sequence[Matches]) -> list[list[Match]]:
-    return [matches for each in found for matches in (each.by_keyword, each.by_vector)]
+    return [matches for each in found for matches in each.lists]
 
 
 def matched_documents(found: Sequence[Matches]) -> set[str]:
@@ -82,21 +77,34 @@ def map_in_threads(action: Callable[[T], U], items: Sequence[T]) -> list[U]:
 def _matches(
     index: SearchIndex, generation: Generation, limit: int, among: Collection[str] | None, query: Query
 ) -> Matches:
-    by_keyword = (
-        index.keyword_search(generation, query.keywords, limit, among) if terms(query.keywords) else []
-    )
-    if query.vector is None:
-        return Matches(query, by_keyword, [])
-    vector = query.vector.astype("<f4").tobytes()
-    return Matches(query, by_keyword, index.vector_search(generation, vector, limit, among))
+    keywords, other = KeywordQuery(query), _other_language(query.language)
+    own_term, other_term = language_term(query.language), language_term(other)
+    statistics = index.term_statistics(generation, [*keywords.terms, own_term, other_term])
+    texts = dict.fromkeys([query.keywords, " ".join(phrase.text for phrase in query.phrases)])
+    lists = [index.keyword_search(generation, text, limit, among) for text in texts if terms(text)]
+    if query.embedding is None:
+        return Matches(query, keywords, statistics, lists, statistics.units)
+    vector, calibration = query.embedding
+    nearest = index.vector_search(generation, vector.astype("<f4").tobytes(), limit, among)
+    if len(nearest) < limit:  # these are all that there are
+        return Matches(query, keywords, statistics, [*lists, nearest], len(nearest))
+    # Passages in the query's own language crowd the others out. The first layout records no languages.
+    if (own_term in statistics.idf) == (other_term in statistics.idf):
+        moved = calibration.towards(vector, query.language, other)
+        lists.append(index.vector_search(generation, moved.astype("<f4").tobytes(), limit, among))
+    return Matches(query, keywords, statistics, [*lists, nearest], statistics.units)
+
+
+def _other_language(language: Language) -> Language:
+    return "en" if language == "ko" else "ko"
 
 
 def _sifted(found: list[Matches], allowed: set[str], limit: int) -> list[Matches] | None:
-    """None if a list came up short while the store holds more."""
+    """Keep the allowed matches. Return None if a list comes up short while the store holds more."""
 
     def kept(matches: list[Match]) -> list[Match]:
         return [match for match in matches if match.key.document_id in allowed][:limit]
 
     if any(len(each) >= _OVERFETCH * limit and len(kept(each)) < limit for each in lists_of(found)):
         return None
-    return [Matches(each.query, kept(each.by_keyword), kept(each.by_vector)) for each in found]
+    return [each._replace(lists=list(map(kept, each.lists))) for each in found]

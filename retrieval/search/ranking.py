@@ -1,4 +1,7 @@
-"""Joins keyword and vector scores, and the results of several queries, into one ranking."""
+"""Joins keyword and vector scores, and the results of several queries, into one ranking.
+
+The constants were chosen on every second query of the sets in docs/search.md.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,43 +11,52 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docbeam.backends.catalog.lookup import Place
-from docbeam.backends.stores.terms import terms
-from docbeam.retrieval.search.candidates import Candidate, vectors_of
-from docbeam.retrieval.search.matching import Query
-from docbeam.retrieval.search.topic import is_answered
+from docbeam.backends.models.calibration import Array
+from docbeam.retrieval.search.candidates import Candidate
+from docbeam.retrieval.search.matching import Matches
+from docbeam.retrieval.search.relevance import floor_for, is_relevant
 from docbeam.schemas.settings import SearchSettings
+from docbeam.schemas.text import language_of
 
-Scores = NDArray[np.float64]
-
-_LEAST_KEYWORD_WEIGHT = 0.55  # so that an exact match on one rare word beats any mere likeness
-_EVEN_AT_TERMS = 3
-_ENOUGH_OF_A_QUERY = 0.4
-_NEIGHBOURS = 6
-_NEIGHBOUR_SHARE = 0.8
+_KEYWORD_WEIGHT = 5 / 6
+# A passage in the other language cannot match words, so it gets the keyword score that usually goes with
+# its similarity: this share of the square, up to a limit that a passage with all the words exceeds.
+_ESTIMATED_SHARE, _HIGHEST_ESTIMATE = 0.33, 0.8
+_NEIGHBOURS, _NEIGHBOUR_SHARE = 4, 0.5
 _NEIGHBOURHOOD = 300  # neighbours come from the best so many, or the cost would grow with the square
-_SECOND_CHUNK_SHARE = 0.2
+_SECOND_MATCH_SHARE = 0.3
+_SCORE_OF_ONE_HALF = 0.5
+_ORDINARY_RANK = 50  # a second match counts by how far it is above the candidate at this rank
 
 
 class Ranked(NamedTuple):
     place: Place  # of the chunk
-    score: float
+    score: float  # from 0 to 1
     query: str
 
 
-def rank(
-    queries: Sequence[Query], found: Sequence[list[Candidate]], settings: SearchSettings
-) -> list[Ranked]:
-    """A chunk scores halfway between its best and its mean over the queries, so agreement counts."""
-    by_place: dict[Place, list[Ranked]] = defaultdict(list)
-    for query, candidates in zip(queries, found, strict=True):
-        for place, score in _score(query, candidates, settings).items():
-            by_place[place].append(Ranked(place, score, query.text))
-    ranking = []
-    for entries in by_place.values():
-        best = max(entries, key=lambda each: each.score)
-        mean = sum(each.score for each in entries) / len(queries)
-        ranking.append(best._replace(score=(best.score + mean) / 2))
-    return sorted(ranking, key=lambda each: (-each.score, each.place))
+def rank(found: Sequence[tuple[Matches, list[Candidate]]], settings: SearchSettings) -> list[Ranked]:
+    """Rank the chunks. One scores halfway between its best and its mean over the queries."""
+    scores: dict[Place, dict[str, float]] = defaultdict(dict)
+    for matches, candidates in found:
+        for place, score in (_score(matches, candidates, settings) if candidates else {}).items():
+            scores[place][matches.query.text] = score
+    joined = {
+        place: (max(own.values()) + sum(own.values()) / len(found)) / 2 for place, own in scores.items()
+    }
+    return [
+        Ranked(place, to_relevance(joined[place]), max(scores[place], key=scores[place].__getitem__))
+        for place in sorted(joined, key=lambda place: (-joined[place], place))
+    ]
+
+
+def to_relevance(score: float) -> float:
+    """Map a score to the range from 0 to 1."""
+    return max(0.0, score) / (max(0.0, score) + _SCORE_OF_ONE_HALF)
+
+
+def from_relevance(relevance: float) -> float:
+    return _SCORE_OF_ONE_HALF * relevance / (1 - relevance)
 
 
 def best_of_each_document(ranking: Sequence[Ranked]) -> list[Ranked]:
@@ -54,37 +66,58 @@ def best_of_each_document(ranking: Sequence[Ranked]) -> list[Ranked]:
     return list(best.values())
 
 
-def _score(query: Query, candidates: list[Candidate], settings: SearchSettings) -> dict[Place, float]:
-    if not candidates or not is_answered(query, candidates, settings.min_score):
-        return {}
-    vectors = vectors_of(candidates)
-    cosine = np.zeros(len(vectors)) if query.vector is None else np.clip(vectors @ query.vector, 0, 1)
-    keyword, weight = _keyword_scores(query, candidates)
-    if settings.keyword_weight is not None:
-        weight = settings.keyword_weight
-    scores = weight * keyword + (1 - weight) * cosine
-    # The less the keywords settle, the more a chunk's company says about it.
-    share = _NEIGHBOUR_SHARE * (1 - weight) * (len(candidates) > 2 * _NEIGHBOURS)
-    scores = (1 - share) * scores + share * _company(vectors, scores) if share else scores
-    bonus = _SECOND_CHUNK_SHARE * (1 - weight)
-    relevant = np.maximum(keyword, cosine) >= settings.min_score
-    best: dict[Place, float] = {}
-    leaders: dict[str, Place | None] = {}
+def _score(matches: Matches, candidates: list[Candidate], settings: SearchSettings) -> dict[Place, float]:
+    query, weight = matches.query, settings.keyword_weight
+    weight = _KEYWORD_WEIGHT if weight is None else weight
+    keywords = matches.keywords.score([each.text for each in candidates], matches.statistics)
     places = _places(candidates)
-    order = np.argsort(-scores, kind="stable")
-    for at in order[relevant[order]].tolist():
-        place = places[at]
-        best.setdefault(place, float(scores[at]))
-        if place[0] not in leaders:
-            leaders[place[0]] = place
-        elif leader := leaders[place[0]]:  # a second match in a document backs its first
-            best[leader] += bonus * float(scores[at])
-            leaders[place[0]] = None
-    return {place: score / (1 + bonus) for place, score in best.items()}
+    if query.embedding is None:
+        relevant = (keywords.score >= settings.min_score * keywords.score.max()) | bool(query.phrases)
+        return _best_by_place(places, keywords.score, relevant)
+
+    vector, calibration = query.embedding
+    vectors = np.frombuffer(b"".join(each.unit.vector for each in candidates), "<f4").reshape(len(places), -1)
+    languages = [language_of(each.unit.text) for each in candidates]
+    is_hybrid, has_meaning = 0 < weight < 1, not (query.is_identifier and weight)
+    if is_hybrid:
+        similarity = calibration.similarity(vector, query.language, vectors, languages)
+        estimate = np.minimum(_ESTIMATED_SHARE * similarity.clip(0) ** 2, _HIGHEST_ESTIMATE)
+        keyword = np.maximum(keywords.score, has_meaning * estimate * (np.array(languages) != query.language))
+        scores = _lifted_by_neighbours(vectors, weight * keyword + (1 - weight) * similarity)
+    else:
+        scores = keywords.score if weight else vectors @ vector
+    topical = has_meaning * calibration.topic_similarity(vector, query.language, vectors, languages)
+    floor = floor_for(settings.min_score, matches.searched, matches.keywords.word_count)
+    relevant = is_relevant(scores, topical, keywords, floor) | bool(query.phrases)  # they hold what was asked
+    best = _best_by_place(places, scores, relevant)
+    return _backed_by_second_matches(best, places, scores) if is_hybrid else best
+
+
+def _best_by_place(places: list[Place], scores: Array, relevant: NDArray[np.bool_]) -> dict[Place, float]:
+    """Return each chunk's best score. Several units may lead to one chunk."""
+    order = np.argsort(scores, kind="stable")
+    return {places[at]: float(scores[at]) for at in order[relevant[order]].tolist()}
+
+
+def _backed_by_second_matches(
+    best: dict[Place, float], places: list[Place], scores: Array
+) -> dict[Place, float]:
+    """Add a share of each document's second match to its first."""
+    order = np.argsort(-scores, kind="stable").tolist()
+    ordinary = scores[order[min(_ORDINARY_RANK, len(order) - 1)]]
+    by_document = defaultdict(list)
+    for at in order[:_ORDINARY_RANK]:
+        by_document[places[at][0]].append(at)
+    bonus = {
+        places[own[0]]: _SECOND_MATCH_SHARE * float(scores[own[1]] - ordinary)
+        for own in by_document.values()
+        if len(own) > 1
+    }
+    return {place: score + bonus.get(place, 0) for place, score in best.items()}
 
 
 def _places(candidates: list[Candidate]) -> list[Place]:
-    """A chunk that is only the title tells a reader nothing, so it leads where the parent unit does."""
+    """Return the chunk that each unit leads to. One that is only the title leads where the parent does."""
     parents = (each for each in candidates if not each.unit.is_chunk)
     titles = {
         (each.document_id, line): each.unit.chunk_index
@@ -97,24 +130,13 @@ def _places(candidates: list[Candidate]) -> list[Place]:
     ]
 
 
-def _keyword_scores(query: Query, candidates: list[Candidate]) -> tuple[Scores, float]:
-    """BM25 as a share of the best, and its weight, which grows with the terms that the best one matches.
-
-    A best match that holds little of the query is an accident, as across languages, and counts less.
-    """
-    bm25 = np.array([each.bm25 for each in candidates])
-    if not bm25.any():
-        return bm25, _LEAST_KEYWORD_WEIGHT
-    wanted = set(terms(query.keywords))
-    matched = len(wanted.intersection(terms(candidates[bm25.argmax()].unit.text)))
-    trust = min(1, matched / len(wanted) / _ENOUGH_OF_A_QUERY)
-    return trust * bm25 / bm25.max(), max(_LEAST_KEYWORD_WEIGHT, matched / (matched + _EVEN_AT_TERMS))
-
-
-def _company(vectors: NDArray[np.float32], scores: Scores) -> Scores:
-    """For each candidate, the mean score of those most like it: relevant texts resemble each other."""
+def _lifted_by_neighbours(vectors: Array, scores: Array) -> Array:
+    """Move each score up towards those of the most similar candidates, as relevant texts are alike."""
+    if len(scores) <= 2 * _NEIGHBOURS:
+        return scores
     best = np.sort(np.argsort(-scores, kind="stable")[:_NEIGHBOURHOOD])
     distance = -(vectors @ vectors[best].T)
     distance[best, np.arange(len(best))] = np.inf
-    company: Scores = scores[best][np.argpartition(distance, _NEIGHBOURS)[:, :_NEIGHBOURS]].mean(axis=1)
-    return company
+    neighbour_scores = scores[best][np.argpartition(distance, _NEIGHBOURS)[:, :_NEIGHBOURS]].mean(axis=1)
+    lifted: Array = scores + _NEIGHBOUR_SHARE * np.maximum(0, neighbour_scores - scores)
+    return lifted

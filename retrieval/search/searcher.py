@@ -1,22 +1,20 @@
 """One query path over every store."""
 
-from functools import cached_property
+import threading
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from docbeam.backends.catalog import generations, lookup
+from docbeam.backends.models.calibration import Calibration, calibrate
 from docbeam.backends.models.embedding import Embedder, identify, load_embedder
 from docbeam.backends.stores.base import SearchIndex
 from docbeam.backends.workspace import Workspace, require_same_model
 from docbeam.retrieval.results import Hit, SearchResult
-from docbeam.retrieval.search import matching, topic
+from docbeam.retrieval.search import matching
 from docbeam.retrieval.search.candidates import CheckedMatches
 from docbeam.retrieval.search.hits import build_hits
-from docbeam.retrieval.search.keywords import keywords
-from docbeam.retrieval.search.matching import Query
+from docbeam.retrieval.search.query import Embedding, Query, parse_query
 from docbeam.retrieval.search.ranking import best_of_each_document, rank
 from docbeam.retrieval.search.selection import Selected, select_chunks
 from docbeam.schemas.errors import DocbeamError, DocumentError, Unavailable, UsageError
@@ -29,7 +27,7 @@ _LEAST_DEPTH, _MOST_DEPTH, _DEEPER = 50, 3 * MOST_HITS, 8
 _ATTEMPTS = 4
 
 
-class _Wanted(NamedTuple):
+class _Request(NamedTuple):
     texts: list[str]  # the query, then its rewrites
     hits: int
     filters: Filters
@@ -37,16 +35,16 @@ class _Wanted(NamedTuple):
 
 
 class _Model:
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
+    def __init__(self, embedder: Embedder, key: str) -> None:
+        self._embedder, self._key = embedder, key
+        self._calibration: Calibration | None = None
+        self._calibrating = threading.Lock()
 
-    def query(self, text: str) -> Query:
-        vector = self._embedder.embed_query(text)
-        return Query(text, keywords(text), vector, self._nonsense if topic.is_korean(text) else None)
-
-    @cached_property
-    def _nonsense(self) -> NDArray[np.float32]:
-        return self._embedder.embed_query(topic.NONSENSE)
+    def embed(self, query: Query) -> Query:
+        vector = self._embedder.embed_query(query.text)  # first, since it soon gives up on a dead server
+        with self._calibrating:
+            self._calibration = self._calibration or calibrate(self._embedder, self._key)
+        return query._replace(embedding=Embedding(vector, self._calibration))
 
 
 class Searcher:
@@ -90,7 +88,7 @@ class Searcher:
         reordered = rerank or (chat_steps and settings.chat.rerank)
         count = max(k, settings.search.rerank_depth) if reordered else k
         hits = self._retrieve(
-            _Wanted([text, *rewrites], count, filters or Filters(), one_per_document), skipped
+            _Request([text, *rewrites], count, filters or Filters(), one_per_document), skipped
         )
         if rerank and hits:
             from docbeam.retrieval.search.rerank import cross_encode
@@ -104,9 +102,9 @@ class Searcher:
         """Load the model and open the index now, instead of on the first query."""
         self.search("docbeam", 1, chat=False)
 
-    def _retrieve(self, wanted: _Wanted, skipped: list[str]) -> list[Hit]:
-        """The store is asked outside the snapshot, and asked again if the snapshot shows that it must be."""
-        catalog, depth = self.workspace.catalog, max(_LEAST_DEPTH, 3 * wanted.hits)
+    def _retrieve(self, wanted: _Request, skipped: list[str]) -> list[Hit]:
+        """Ask the store, then check its matches in one snapshot. Ask again if that shows the need."""
+        catalog, depth = self.workspace.catalog, _first_depth(wanted)
         limit, moves, asked = depth * 3 // 2, 0, 0
         by_model: dict[str, list[Query]] = {}
         seen: dict[str, lookup.Version] = {}
@@ -132,34 +130,35 @@ class Searcher:
                 checked = CheckedMatches(db, generation.id, found, revision, seen)
                 seen = checked.versions
                 crowded = checked.crowded_out(limit, depth)
-                if (asked := asked + 1) < _ATTEMPTS and (crowded or checked.overtaken()):
+                if (asked := asked + 1) < _ATTEMPTS and (crowded or checked.replaced()):
                     limit *= 4 if crowded else 1
                     continue
-                selected, folded = self._choose(db, generation, checked, queries, wanted, depth)
-                if not (folded and depth < _MOST_DEPTH and checked.has_more(depth)):
+                selected, look_deeper = self._select(db, generation, checked, queries, wanted, depth)
+                if not (look_deeper and depth < _MOST_DEPTH and checked.has_more(depth)):
                     return build_hits(db, generation.id, self.workspace.output, selected)
             depth = min(_DEEPER * depth, _MOST_DEPTH)
             limit = max(limit, depth * 3 // 2)
         raise Unavailable("The index kept moving to another generation. Search again.")
 
-    def _choose(
+    def _select(
         self,
         db: Connection,
         generation: Generation,
         checked: CheckedMatches,
         queries: list[Query],
-        wanted: _Wanted,
+        wanted: _Request,
         depth: int,
     ) -> tuple[list[Selected], bool]:
-        """Also whether many good matches gave too few hits, being copies or parts of one document."""
+        """Also say whether to look deeper: matches were copies, of one document, or lacked the phrases."""
         settings = self.workspace.settings.search
-        ranking = rank(queries, checked.candidates(depth), settings)
+        ranking = rank(checked.candidates(depth), settings)
         if wanted.filters and (changed := checked.changed()):
             barred = changed - set(lookup.passing(db, generation.id, wanted.filters, changed))
             ranking = [each for each in ranking if each.place[0] not in barred]
         eligible = best_of_each_document(ranking) if wanted.one_per_document else ranking
         selected = select_chunks(db, generation.id, eligible, wanted.hits, queries[0].keywords, settings)
-        return selected, len(selected) < wanted.hits and 2 * len(ranking) >= depth
+        first_try_at_phrases = bool(queries[0].phrases) and depth == _first_depth(wanted)
+        return selected, len(selected) < wanted.hits and (2 * len(ranking) >= depth or first_try_at_phrases)
 
     def _generation(self) -> Generation:
         return self._pinned or self.workspace.serving()
@@ -172,18 +171,24 @@ class Searcher:
         return self.workspace.index(generation, name)
 
     def _embed(self, generation: Generation, texts: list[str], skipped: list[str]) -> list[Query]:
+        first, *rewrites = map(parse_query, texts)
+        queries = [first, *(each._replace(phrases=first.phrases) for each in rewrites)]
         try:
-            return matching.map_in_threads(self._model(generation).query, texts)
+            return matching.map_in_threads(self._model(generation).embed, queries)
         except DocumentError as error:
             skipped.append(f"Searched by keywords alone. {error}")
-            return [Query(text, keywords(text)) for text in texts]
+            return queries
 
     def _model(self, generation: Generation) -> _Model:
-        """The user's own settings count for the generation that they were given for, and no later one."""
+        """Load the generation's model. The user's settings hold only for the one that was open then."""
         if generation.name not in self._models:
             opened_on = self.workspace.opened_on
             theirs = not self._pinned and opened_on and opened_on.id == generation.id
             settings = (self.workspace.settings if theirs else generation.settings).embed
             require_same_model(generation, identify(settings))
-            self._models[generation.name] = _Model(load_embedder(settings))
+            self._models[generation.name] = _Model(load_embedder(settings), generation.model.key)
         return self._models[generation.name]
+
+
+def _first_depth(wanted: _Request) -> int:
+    return max(_LEAST_DEPTH, 3 * wanted.hits)

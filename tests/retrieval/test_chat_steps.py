@@ -133,7 +133,9 @@ def test_the_cross_encoder_reorders_the_best_hits_and_leaves_the_rest(
     shelf, index, cross_encoder, monkeypatch
 ):
     plain = [hit.passage for hit in index.search("pumpkins gravel compost").hits]
-    monkeypatch.setattr(load_reranker(cross_encoder), "score", lambda _, text: 9 if plain[2] in text else -9)
+    monkeypatch.setattr(
+        load_reranker(cross_encoder), "score", lambda _, text: 30 if plain[2] in text else -30
+    )
     settings = {"search.rerank_model": cross_encoder, "search.rerank_depth": 3}
     found = docbeam.search("pumpkins gravel compost", output=shelf.output, settings=settings, rerank=True)
     assert [hit.passage for hit in found.hits] == [plain[2], *plain[:2], *plain[3:]]

@@ -87,8 +87,8 @@ def test_the_index_of_originals_agrees_with_comparing_each_pair(texts):
     assert originals.find_original(new) == next(alike, None)
 
 
-def test_neighbours_come_from_the_best_candidates_and_never_oneself():
+def test_neighbours_come_from_the_best_candidates_and_only_lift():
     scores = np.r_[np.full(ranking._NEIGHBOURHOOD, 0.5), np.zeros(900)]
     scores[0] = 1
-    company = ranking._company(np.random.default_rng(0).normal(size=(len(scores), 64)).astype("<f4"), scores)
-    assert (company[0], company.min()) == (0.5, 0.5)
+    lifted = ranking._lifted_by_neighbours(np.random.default_rng(0).normal(size=(len(scores), 64)), scores)
+    assert (lifted[0], lifted.min()) == (1, 0.25)

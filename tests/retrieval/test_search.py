@@ -17,7 +17,7 @@ from docbeam.backends.run_config import RUN_CONFIG
 from docbeam.retrieval import preload
 from docbeam.retrieval.search.contents import Contents
 from docbeam.retrieval.search.duplicates import Passage, ShownPassages
-from docbeam.retrieval.search.keywords import excerpt, keywords
+from docbeam.retrieval.search.query import excerpt, keywords
 from docbeam.schemas.document import TocEntry
 from docbeam.schemas.settings import SearchSettings
 from tests.project import prose
@@ -70,6 +70,7 @@ def test_the_parent_unit_finds_a_document_by_its_title(project):
         (Filters(year_from=2020), {"도서관-2023.md"}),
         (Filters(author="éMILE"), {"garden-2019.md"}),
         (Filters(author="하늘", year_to=2023), {"도서관-2023.md"}),
+        (Filters(author="김 하 늘"), {"도서관-2023.md"}),
         (Filters(source="안내/"), {"도서관-2023.md"}),
         (Filters(source="안내", names_only=True), set()),
         (Filters(source="%"), set()),
@@ -244,13 +245,15 @@ def test_vectors_find_what_keywords_miss_and_the_floor_cuts_the_rest(remote):
         assert names(index.search("automobile")) == ["car.txt"]
         assert names(index.search("onion physician")) == ["soup.txt", "doctor.txt"]
         assert names(index.search("volcano")) == []
-        assert names(index.search("volcano lava crater magma ash plume basalt tremor soup")) == []
+    assert len(docbeam.search("volcano", output=remote.output, settings={"search.min_score": 0}).hits) == 3
 
 
 def test_question_words_are_not_matched_unless_they_are_all_there_is():
     assert keywords("What does WHO say about salt?").split() == ["WHO", "say", "salt?"]
     assert keywords("예산은 얼마인가요?").split() == ["예산은", "?"]
     assert keywords("who?") == "who?"
+    assert keywords('누가 "who did it" 누가복음 어디에서').split() == ["who", "did", "it", "누가복음"]
+    assert keywords("무엇이든물어보세요는 무엇입니까").split() == ["무엇이든물어보세요는"]
 
 
 def test_an_excerpt_is_where_the_query_matches():

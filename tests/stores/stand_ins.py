@@ -189,4 +189,6 @@ class QdrantApi:
                 asked = models.QueryRequest(**request.json())
                 options = {"using": asked.using, "limit": asked.limit, "with_payload": asked.with_payload}
                 return client.query_points(name, asked.query, query_filter=asked.filter, **options)
+            case "POST /NAME/points/query/batch":
+                return client.query_batch_points(name, models.QueryRequestBatch(**request.json()).searches)
         raise AssertionError(f"Qdrant's stand-in was asked for {route}")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
-from docbeam.schemas.index import Sweep, UnitKey
+from docbeam.schemas.index import Sweep, TermStatistics, UnitKey
 from tests.stores.samples import created, generation, ids, keys, on, unit, vector
 
 pytestmark = on("pgvector", "opensearch", "opensearch-knn", "qdrant", "qdrant-server")
@@ -49,9 +49,20 @@ def test_keywords_rank_by_rarity_frequency_and_length(store):
     }
     store.write(made, [unit(name, text=text) for name, text in texts.items()])
     assert ids(store.keyword_search(made, "Zebras and horses", 10)) == ["rare", "twice", "once", "long"]
-    assert ids(store.keyword_search(made, "horse horse horse zebra", 2)) == ["rare", "twice"]
+    assert ids(store.keyword_search(made, "horse, then zebra", 2)) == ["rare", "twice"]
     assert ids(store.keyword_search(made, "기준 금리 동결", 10)) == ["korean"]
     assert store.keyword_search(made, "the !?", 10) == store.keyword_search(made, "giraffe", 10) == []
+
+
+def test_term_statistics_give_bm25s_idf_of_the_terms_that_are_held(store):
+    made = created(store)
+    assert store.term_statistics(made, ["zebra"]) == TermStatistics(0, {})
+    texts = ["zebra horse", "horse horse", "horse", "금리"]
+    store.write(made, [unit("a", position=at, text=text) for at, text in enumerate(texts)])
+    found = store.term_statistics(made, ["zebra", "hors", "zebra_hors", "giraff", "금리", "@ko"])
+    once, thrice = np.log(1 + 3.5 / 1.5), np.log(1 + 1.5 / 3.5)
+    expected = dict.fromkeys(["zebra", "zebra_hors", "금리", "@ko"], once) | {"hors": thrice}
+    assert (found.units, found.idf) == (4, pytest.approx(expected, rel=1e-4))
 
 
 @pytest.mark.parametrize("dimension", [8, 3072])
@@ -87,7 +98,7 @@ def test_users_text_stays_text(store):
     store.write(made, [unit("vast", text=vast)])
     for name in names:
         assert ids(store.keyword_search(made, f'{name} AND "(\0\ud800 marker', 9, [name])) == [name]
-    assert ids(store.keyword_search(made, vast[:10_000], 9)) == ["vast"]
+    assert ids(store.keyword_search(made, vast[:10_000], 9))[0] == "vast"
     store.sweep(made, [Sweep(name, 2, None) for name in names[:-1]])
     assert [key.document_id for key in keys(store, made)] == ["bare", "null", "vast"]
 

@@ -38,7 +38,10 @@ def test_its_own_client_reads_the_folder_through_the_alias(project):
         project.id_of("a.txt"),
         "The old walrus.",
     )
-    assert (len(chunk.vector["dense"]), len(chunk.vector["sparse"].indices)) == (32, 2)
+    assert (len(chunk.vector["dense"]), len(chunk.vector["sparse"].indices)) == (
+        32,
+        5,
+    )  # old, walrus, their pair, txt, and the language
 
 
 def test_a_folder_that_another_process_holds_is_waited_for_but_not_for_ever(tmp_path, connect):

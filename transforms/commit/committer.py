@@ -196,7 +196,15 @@ def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:
         *((unit.kind, unit.text, None, None) for unit in chunk_set.extra_units),
     ]
     return [
-        SearchUnit(UnitKey(claim.ref.document_id, claim.token, position), kind, text, vector, page_no, title)
+        SearchUnit(
+            UnitKey(claim.ref.document_id, claim.token, position),
+            kind,
+            text,
+            vector,
+            page_no,
+            title,
+            claim.ref.source,
+        )
         for position, ((kind, text, page_no, title), vector) in enumerate(
             zip(described, chunk_set.vectors, strict=True)
         )

@@ -18,6 +18,7 @@ import opensearchpy
 
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.retry import retry_during_outage
+from docbeam.backends.stores import sparse
 from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
 from docbeam.backends.stores.opensearch import layout
@@ -31,7 +32,7 @@ from docbeam.backends.stores.opensearch.client import (
 )
 from docbeam.backends.stores.opensearch.layout import Json
 from docbeam.schemas.errors import DocbeamError, Unavailable
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics, UnitKey
 from docbeam.schemas.settings import MEGABYTE, Settings
 
 _OLDEST = (2, 4)  # for filters inside a k-NN query
@@ -116,6 +117,22 @@ class OpenSearchStore:
         self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
     ) -> list[Match]:
         return self._search(generation, layout.keyword_query(text, documents), limit)
+
+    @retried
+    def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        """Ask for the term vector of a made-up document. Its statistics are those of one shard."""
+        body = {
+            "doc": {"terms": " ".join(terms)},
+            "term_statistics": True,
+            "positions": False,
+            "offsets": False,
+        }
+        self._refresh_own_writes(generation)
+        with translate_errors(generation):
+            reply = self._client.termvectors(index=generation.name, body=body, routing="0")
+        field = reply.get("term_vectors", {}).get("terms", {})
+        frequencies = {term: each.get("doc_freq", 0) for term, each in field.get("terms", {}).items()}
+        return sparse.statistics(frequencies, max(0, field.get("field_statistics", {}).get("doc_count", 0)))
 
     def vector_search(
         self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
@@ -284,10 +301,14 @@ class OpenSearchStore:
                 self._unrefreshed[generation.name] = written
             raise
 
+    def _refresh_own_writes(self, generation: Generation) -> None:
+        if generation.name in self._unrefreshed:
+            self._refresh(generation)
+
     @retried
     def _search(self, generation: Generation, query: Json, limit: int, refresh: bool = True) -> list[Match]:
-        if refresh and generation.name in self._unrefreshed:
-            self._refresh(generation)
+        if refresh:
+            self._refresh_own_writes(generation)
         body = {
             "query": query,
             "size": min(limit, layout.MOST_HITS),

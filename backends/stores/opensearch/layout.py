@@ -8,7 +8,7 @@ import numpy as np
 
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.stores.common import STORE_FORMAT, unit_fields
-from docbeam.backends.stores.terms import terms
+from docbeam.backends.stores.terms import terms, unit_terms
 from docbeam.schemas.index import Generation, SearchUnit, Sweep, UnitKey
 from docbeam.schemas.text import sha256
 
@@ -68,11 +68,11 @@ def unit_id(key: UnitKey) -> str:
 
 def source(unit: SearchUnit, *, knn: bool) -> Json:
     embedding = _floats(unit.vector) if knn else base64.b64encode(unit.vector).decode()
-    return unit_fields(unit) | {"terms": " ".join(terms(unit.text)), "embedding": embedding}
+    return unit_fields(unit) | {"terms": " ".join(unit_terms(unit)), "embedding": embedding}
 
 
 def keyword_query(text: str, documents: Collection[str] | None) -> Json:
-    wanted = " ".join(list(dict.fromkeys(terms(text)))[:_MOST_CLAUSES])
+    wanted = " ".join(list(dict.fromkeys(terms(text, is_query=True)))[:_MOST_CLAUSES])
     return {"bool": {"must": {"match": {"terms": wanted}}, "filter": _among(documents)}}
 
 

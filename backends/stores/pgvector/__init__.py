@@ -14,7 +14,7 @@ from docbeam.backends.stores.common import GenerationMissing, require_dimension,
 from docbeam.backends.stores.pgvector import layout, ranking, requirements
 from docbeam.backends.stores.pgvector.layout import Connection, statement
 from docbeam.schemas.errors import Unavailable
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics
 from docbeam.schemas.settings import Settings
 
 _NAME = "PostgreSQL"
@@ -103,6 +103,11 @@ class PgvectorStore:
     ) -> list[Match]:
         with self._transaction(generation) as db:
             return self._keywords.rank(db, generation, text, limit, documents)
+
+    @retried
+    def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        with self._transaction(generation) as db:
+            return self._keywords.statistics(db, generation, terms)
 
     @retried
     def vector_search(

@@ -69,7 +69,7 @@ def create_table(db: Connection, generation: Generation) -> None:
 
 
 def row(generation: Generation, unit: SearchUnit) -> tuple[Any, ...]:
-    keywords = sparse.unit_vector(generation, unit.text)
+    keywords = sparse.unit_vector(generation, unit)
     count = len(keywords.indices)
     sized = np.full((count, 2), 4, ">i4")
     sized[:, 1] = keywords.indices

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from docbeam.backends.stores import sparse
 from docbeam.backends.stores.pgvector.layout import Connection, as_indexed, indexed_type, statement
-from docbeam.schemas.index import Generation, Match, UnitKey
+from docbeam.schemas.index import Generation, Match, TermStatistics, UnitKey
 
 _CANDIDATES = 20_000  # units that a keyword query scores, about
 _COSTLY_COUNT = 2000
@@ -52,6 +52,12 @@ class KeywordRanker:
             {"query": query, "rarest": rarest, "documents": list(documents or ()), "limit": limit},
         )
         return [match for match in matches if match.score > 0]
+
+    def statistics(self, db: Connection, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        indices = {term: sparse.index_of(term) for term in terms}
+        _prefer_indexes(db)
+        counts = self._counts(db, generation, list(indices.values()))
+        return sparse.statistics({term: counts[index] for term, index in indices.items()}, counts[_ALL])
 
     def _counts(self, db: Connection, generation: Generation, indices: list[int]) -> dict[int, int]:
         ((size,),) = db.execute("SELECT pg_relation_size(quote_ident(%s)::regclass)", [generation.name])

@@ -19,7 +19,7 @@ from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing
 from docbeam.backends.stores.qdrant.clients import Folder, Server
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, UnitKey, fingerprint
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics, UnitKey, fingerprint
 from docbeam.schemas.settings import Settings
 
 T = TypeVar("T")
@@ -84,6 +84,28 @@ class QdrantStore:
         indices = sparse.query_indices(text)  # Qdrant weighs each by its rarity
         query = models.SparseVector(indices=indices, values=[1.0] * len(indices))
         return self._search(generation, _SPARSE, query, limit, documents) if indices else []
+
+    def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
+        indices = {term: sparse.index_of(term) for term in terms}
+        units = self._on(generation, QdrantClient.count, exact=False).count
+        if isinstance(self._place, Folder):  # where each query below would be a scan in Python
+            counts = self._on(generation, _local_frequencies)
+            return sparse.statistics({term: counts.get(index, 0) for term, index in indices.items()}, units)
+        # A server tells no IDF, but the score of a one-term query is that times the best point's weight.
+        requests = [
+            models.QueryRequest(
+                query=models.SparseVector(indices=[index], values=[1.0]),
+                using=_SPARSE,
+                limit=1,
+                with_vector=[_SPARSE],
+            )
+            for index in indices.values()
+        ]
+        replies = self._on(generation, QdrantClient.query_batch_points, requests=requests)
+        best = {term: reply.points[0] for term, reply in zip(indices, replies, strict=True) if reply.points}
+        return TermStatistics(
+            units, {term: each.score / _weight(each, indices[term]) for term, each in best.items()}
+        )
 
     def vector_search(
         self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
@@ -184,13 +206,24 @@ def _index_field(collection: str, field: str, client: QdrantClient) -> None:
 
 
 def _point(generation: Generation, unit: SearchUnit) -> models.PointStruct:
-    keywords = sparse.unit_vector(generation, unit.text)
+    keywords = sparse.unit_vector(generation, unit)
     vectors = {
         _DENSE: np.frombuffer(unit.vector, "<f4").tolist(),
         _SPARSE: models.SparseVector(indices=keywords.indices.tolist(), values=keywords.weights.tolist()),
     }
     identity = str(uuid.UUID(fingerprint(unit.key)))
     return models.PointStruct(id=identity, vector=vectors, payload=common.unit_fields(unit))
+
+
+def _local_frequencies(client: Any, collection: str) -> dict[int, int]:
+    """Return local mode's own count of the points that hold each sparse index."""
+    counts: dict[int, int] = client._client.collections[collection].sparse_vectors_idf.get(_SPARSE, {})
+    return counts
+
+
+def _weight(point: Any, index: int) -> float:
+    stored = point.vector[_SPARSE]
+    return float(stored.values[stored.indices.index(index)])
 
 
 def _covered(sweep: Sweep) -> models.Filter:
