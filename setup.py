@@ -7,6 +7,8 @@ from setuptools import find_packages, setup
 LAYERS = ["schemas", "backends", "transforms", "retrieval", "pipeline"]
 LAYER_PACKAGES = find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])
 DASK = ["apache-beam[dask]>=2.79,<3"]
+LANGCHAIN = ["langchain-core>=1,<2"]
+MCP = ["mcp>=2.4,<3"]
 QDRANT = ["qdrant-client>=1.16,<2"]
 SERVE = ["anyio>=4.2", "python-multipart>=0.0.18", "starlette>=1,<2", "uvicorn>=0.34"]
 
@@ -48,6 +50,7 @@ setup(
         "psutil>=6",
         "psycopg[binary]>=3.2,<4",
         "pyarrow>=18",
+        "pyjwt>=2.16,<3",
         "pypdfium2>=5,<6",
         "python-docx>=1.2,<2",
         "pyyaml>=6",
@@ -65,10 +68,14 @@ setup(
     extras_require={
         "dask": DASK,
         "gcp": ["apache-beam[gcp]>=2.79,<3", "wheel>=0.45"],
+        "langchain": LANGCHAIN,
+        "mcp": MCP,
         "qdrant": QDRANT,
         "serve": SERVE,
         "test": [
             *DASK,
+            *LANGCHAIN,
+            *MCP,
             *QDRANT,
             *SERVE,
             "pytest-xdist",
@@ -78,6 +85,7 @@ setup(
             "duckdb",
             "gcp-storage-emulator",
             "hypothesis",
+            "langchain-tests",
             "pytest",
             "reportlab",
             "trustme",

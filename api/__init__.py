@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from docbeam.pipeline.calls import ingest, open_run, parse, remove
+    from docbeam.pipeline.calls import ingest, open_run, parse, remove, set_metadata
     from docbeam.retrieval.index import Index, ask, open_index, search
     from docbeam.retrieval.results import Answer, Hit, SearchResult
+    from docbeam.retrieval.tokens import sign_token
     from docbeam.schemas.errors import DocbeamError, ErrorCode, UsageError
     from docbeam.schemas.search import Filters
 
@@ -29,13 +30,16 @@ __all__ = [
     "parse",
     "remove",
     "search",
+    "set_metadata",
+    "sign_token",
 ]
 
 _HOMES = {
     **dict.fromkeys(["Index", "ask", "open_index", "search"], "docbeam.retrieval.index"),
     **dict.fromkeys(["Answer", "Hit", "SearchResult"], "docbeam.retrieval.results"),
+    "sign_token": "docbeam.retrieval.tokens",
     "Filters": "docbeam.schemas.search",
-    **dict.fromkeys(["ingest", "open_run", "parse", "remove"], "docbeam.pipeline.calls"),
+    **dict.fromkeys(["ingest", "open_run", "parse", "remove", "set_metadata"], "docbeam.pipeline.calls"),
     **dict.fromkeys(["DocbeamError", "ErrorCode", "UsageError"], "docbeam.schemas.errors"),
 }
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.measure import Measured, docbeam, measure
+from docbeam.schemas.settings import EmbedSettings, Settings
 
 
 def stored_chunks(output: Path) -> list[dict]:
@@ -17,19 +18,18 @@ def stored_chunks(output: Path) -> list[dict]:
         return pq.read_table(f"{folder}/chunks").to_pylist()
 
 
-def measure_bare_model(chunks: list[dict]) -> Measured:
+def measure_bare_model(chunks: list[dict], model: str = EmbedSettings().model) -> Measured:
     texts = {"\n".join(filter(None, [chunk["context"], chunk["text"]])) for chunk in chunks}
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(sorted(texts), file)
         file.flush()
-        return measure([sys.executable, "-m", __name__, file.name])
+        return measure([sys.executable, "-m", __name__, file.name, model])
 
 
 if __name__ == "__main__":
     from docbeam.backends.models.embedding import load_embedder
-    from docbeam.schemas.settings import Settings
 
-    embedder = load_embedder(Settings().embed)
+    embedder = load_embedder(EmbedSettings(model=sys.argv[2]))
     with ThreadPoolExecutor(Settings().cores) as threads:
         list(
             threads.map(

@@ -11,6 +11,7 @@ from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
 from docbeam.pipeline import ingest as ingesting
 from docbeam.pipeline.launch import Call, launch
+from docbeam.pipeline.metadata import change_metadata
 from docbeam.pipeline.parsing import Parsed, parse_sources
 from docbeam.pipeline.run import lifecycle
 from docbeam.pipeline.run.report import Report
@@ -66,6 +67,17 @@ def remove(*document_ids: str, output: Location = DEFAULT_OUTPUT) -> None:
     """As `docbeam remove`."""
     with Workspace.open(output) as workspace:
         ingesting.remove(workspace, document_ids)
+
+
+def set_metadata(
+    document: str, metadata: Mapping[str, Any], *, replace: bool = False, output: Location = DEFAULT_OUTPUT
+) -> dict[str, Any]:
+    """Change these keys of a document's own metadata, and return all of it. A value of None removes its key.
+
+    With `replace`, the other keys go too.
+    """
+    with Workspace.open(output) as workspace:
+        return change_metadata(workspace, document, metadata, merge=not replace)
 
 
 def parse(

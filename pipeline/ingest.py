@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from docbeam.backends.catalog import generations, listing_rules, runs, sources
 from docbeam.backends.catalog.database import in_batches
+from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks, promotion
 from docbeam.pipeline.run import lifecycle, prune
@@ -92,6 +93,7 @@ def conclude(
     # A stream or a watch removes documents as they go, and lists no whole source to compare with.
     listed_all = complete and not (request.only or request.subscription or request.watch)
     gone, refusal = _prune(runtime, request) if listed_all else (0, None)
+    try_to_update_rows(workspace, run.generation, _named(request))
     lifecycle.wind_down(runtime)
     report = gather(workspace.catalog, run, started_at)
     report.documents.gone = gone
@@ -158,6 +160,11 @@ def _patterns_in_force(workspace: Workspace, request: Request) -> dict[str, int]
     """Each with a count of 0, so that one which matches nothing shows in the report."""
     by_folder = listing_rules.load_exclusions(workspace.catalog)
     return {pattern: 0 for source in request.folders for pattern in by_folder.get(folder_of(source), ())}
+
+
+def _named(request: Request) -> list[str] | None:
+    """Return the ids to which a run on single documents keeps, so that it never waits for a migration."""
+    return [*request.only, *(ref.document_id for ref in request.documents)] or None
 
 
 def _prune(runtime: Runtime, request: Request) -> tuple[int, str | None]:

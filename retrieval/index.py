@@ -1,16 +1,17 @@
 """The Python API for searching. `docbeam` exports these names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
-from docbeam.retrieval import reader
-from docbeam.retrieval.results import Answer, Document, Hit, SearchResult, Section
+from docbeam.retrieval import counts, reader
+from docbeam.retrieval.results import Answer, Document, Hit, KeyCount, SearchResult, Section, ValueCount
 from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.search import Filters
+from docbeam.schemas.where import parse_where
 
 
 class Index(Searcher):
@@ -25,12 +26,26 @@ class Index(Searcher):
 
     def section(self, near: Hit | Section, step: int = 0) -> Section:
         """Return the whole section, or with `step` -1 or 1 the one before or after."""
-        return reader.section(self.workspace, near.document_id, near.chunk_index, step, near.token)
+        return reader.section(
+            self.workspace, self.scope, near.document_id, near.chunk_index, step, near.token
+        )
 
     def document(self, document: Hit | Section | str) -> Document:
         if isinstance(document, str):
-            return reader.whole_document(self.workspace, document)
-        return reader.whole_document(self.workspace, document.document_id, document.token)
+            return reader.whole_document(self.workspace, self.scope, document)
+        return reader.whole_document(self.workspace, self.scope, document.document_id, document.token)
+
+    def scoped(self, where: Sequence[str]) -> Self:
+        """Return a view in which only the documents that pass `where` exist. Filters can only narrow it."""
+        return self.within(parse_where(where))
+
+    def key_counts(self, *, where: Sequence[str] = (), limit: int = 100) -> list[KeyCount]:
+        """Count the documents that have each key of metadata."""
+        return counts.key_counts(self.workspace, self.scope, where, limit)
+
+    def value_counts(self, key: str, *, where: Sequence[str] = (), limit: int = 100) -> list[ValueCount]:
+        """Count the documents that have each value of the key, the commonest first."""
+        return counts.value_counts(self.workspace, self.scope, key, where, limit)
 
 
 @contextmanager

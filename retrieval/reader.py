@@ -4,13 +4,14 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from docbeam.backends.catalog import documents, generations, lookup
+from docbeam.backends.catalog import attributes, documents, generations, lookup
 from docbeam.backends.catalog.documents import StoredDocument
 from docbeam.backends.workspace import Workspace
 from docbeam.retrieval.results import Document, Section
 from docbeam.retrieval.search.hits import join_chunks, title_of
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.text import canonical
+from docbeam.schemas.where import Where
 
 
 class NotFound(UsageError):
@@ -22,20 +23,24 @@ class Replaced(UsageError):
     """The caller holds offsets into a version that is no longer served."""
 
 
-def served(db: Connection, document_id: str, token: int | None = None) -> tuple[int, StoredDocument]:
+def served(
+    db: Connection, scope: Where, document_id: str, token: int | None = None
+) -> tuple[int, StoredDocument]:
     """Return the serving generation's number, and its version of the document."""
     generation, document_id = generations.serving(db), canonical(document_id)
     stored = documents.load(db, generation.id, [document_id]).get(document_id) if generation else None
-    if not generation or not stored:
+    if not (generation and stored and attributes.is_passing(db, generation.id, document_id, scope)):
         raise NotFound
     if token is not None and token != stored.token:
         raise Replaced("The document has changed since that search. Search again.")
     return generation.id, stored
 
 
-def whole_document(workspace: Workspace, document_id: str, token: int | None = None) -> Document:
+def whole_document(
+    workspace: Workspace, scope: Where, document_id: str, token: int | None = None
+) -> Document:
     with workspace.catalog.reading() as db:
-        generation, stored = served(db, document_id, token)
+        generation, stored = served(db, scope, document_id, token)
         text = lookup.text(db, generation, stored.document_id) or ""
     return Document(
         document_id=stored.document_id,
@@ -50,11 +55,16 @@ def whole_document(workspace: Workspace, document_id: str, token: int | None = N
 
 
 def section(
-    workspace: Workspace, document_id: str, chunk_index: int, step: int = 0, token: int | None = None
+    workspace: Workspace,
+    scope: Where,
+    document_id: str,
+    chunk_index: int,
+    step: int = 0,
+    token: int | None = None,
 ) -> Section:
     """Return the section that holds the chunk, or the one `step` sections after it."""
     with workspace.catalog.reading() as db:
-        generation, stored = served(db, document_id, token)
+        generation, stored = served(db, scope, document_id, token)
         outline = lookup.outline(db, generation, stored.document_id)
         sections = [[each.chunk_index for each in members] for _, members in groupby(outline, _section_of)]
         holding = next((at for at, members in enumerate(sections) if chunk_index in members), None)

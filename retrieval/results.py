@@ -129,3 +129,13 @@ class Document(Struct, frozen=True):
     metadata: Metadata
     extra: dict[str, Any]
     text: str
+
+
+class KeyCount(Struct, frozen=True):
+    key: str
+    documents: int
+
+
+class ValueCount(Struct, frozen=True):
+    value: str  # as a condition takes it
+    documents: int

@@ -1,7 +1,8 @@
 """An index generation, and what its search stores hold."""
 
 import hashlib
-from typing import Literal
+from collections.abc import Collection
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -48,6 +49,26 @@ class UnitKey(Struct, frozen=True, order=True):
     position: int  # a chunk's index; the other kinds follow the chunks
 
 
+class DocumentFields(Struct, frozen=True):
+    """What each of a document's units carries of it."""
+
+    source: str = ""
+    title: str = ""
+    metadata: dict[str, Any] = {}  # the user's own
+    tags: tuple[str, ...] = ()
+
+
+class TagFilter(Struct, frozen=True):
+    """A unit passes with at least one tag of each group in `any_of`, and no tag of `none_of`."""
+
+    any_of: tuple[tuple[str, ...], ...]
+    none_of: tuple[str, ...] = ()
+
+    def passes(self, tags: Collection[str]) -> bool:
+        held = set(tags)
+        return held.isdisjoint(self.none_of) and not any(map(held.isdisjoint, self.any_of))
+
+
 class SearchUnit(Struct, frozen=True):
     key: UnitKey
     kind: UnitKind
@@ -55,7 +76,8 @@ class SearchUnit(Struct, frozen=True):
     vector: bytes  # little-endian float32, of length one
     page_no: int | None = None
     section_title: str | None = None
-    source: str = ""
+    section_path: list[str] = []
+    document: DocumentFields = DocumentFields()
 
 
 class Match(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """What narrows a search."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -18,7 +19,4 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True):
     author: str | None = None
     source: str | None = None
     names_only: bool = False  # `source` sees file names alone, for callers who must not learn of paths
-
-    def __bool__(self) -> bool:
-        years = self.year_from is not None or self.year_to is not None
-        return bool(self.documents is not None or years or self.author or self.source)
+    where: Sequence[str] = ()  # conditions on metadata, such as "team=legal" and "date>=2023"

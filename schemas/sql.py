@@ -17,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     false,
+    text,
     true,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -28,6 +29,7 @@ metadata = MetaData()
 
 _Serial = BigInteger().with_variant(Integer(), "sqlite")
 _Searchable = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+_Bytewise = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def _required(name: str, kind: Any) -> Column[Any]:
@@ -198,10 +200,48 @@ document_metadata = Table(
     _required("origins", JSON),
     _required("extra", _Searchable),  # a copy of the one in document_sources
     Column("derived", _Searchable, nullable=False, server_default="{}"),
+    # Whether its rows in the search stores lack a change, or are in an earlier layout.
+    Column("rows_outdated", Boolean, nullable=False, server_default=true()),
+    Index(
+        "metadata_with_outdated_rows",
+        "generation",
+        "document_id",
+        sqlite_where=text("rows_outdated = 1"),
+        postgresql_where=text("rows_outdated"),
+    ),
     Index("metadata_by_year", "publication_year"),
     # Hash indexes, since a B-tree refuses a long value.
     *(Index(f"metadata_by_{key}", key, postgresql_using="hash") for key in ("title_ko", "title_en", "doi")),
     *(Index(f"metadata_by_{key}", key, postgresql_using="gin") for key in ("authors_ko", "authors_en")),
+)
+
+
+def _attribute_columns() -> list[Column[Any]]:
+    return [
+        Column("key", _Bytewise, primary_key=True),
+        Column("value", _Bytewise, primary_key=True),
+        _required("order_key", _Bytewise),
+    ]
+
+
+# What filters see, a row for each value: of the user's own metadata, and of what was read from the document.
+own_attributes = Table(
+    "own_attributes",
+    metadata,
+    Column(
+        "document_id", Text, ForeignKey("document_sources.document_id", ondelete="CASCADE"), primary_key=True
+    ),
+    *_attribute_columns(),
+    Index("own_attributes_by_key", "key", "order_key"),
+    sqlite_with_rowid=False,
+)
+read_attributes = Table(
+    "read_attributes",
+    metadata,
+    *_keyed_by("documents"),
+    *_attribute_columns(),
+    Index("read_attributes_by_key", "key", "order_key"),
+    sqlite_with_rowid=False,
 )
 
 # The vector cache, which is also where each chunk's vector lives. The key hashes model and text.

@@ -12,6 +12,7 @@ Language = Literal["en", "ko"]
 _NOT_HANGUL = re.compile("[^가-힣]+")
 _NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalpha())
 _LETTERS_A_SYLLABLE = 4  # Korean text is full of English terms, and the reverse is rare
+_SPACE_IN_HANGUL = re.compile("(?<=[가-힣]) (?=[가-힣])")
 _LINE_END = re.compile("\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HEAP = re.compile(r"(?<![^\w\s])[^\w\s]{200,}")  # combining marks are neither letters nor spaces
@@ -52,6 +53,11 @@ def language_of(text: str) -> Language:
         return "en"
     letters = len(text.encode("ascii", "ignore").translate(None, _NOT_LETTERS))
     return "ko" if _LETTERS_A_SYLLABLE * len(_NOT_HANGUL.sub("", text)) > letters else "en"
+
+
+def unspaced_name(name: str) -> str:
+    """Papers space a Korean name out (홍 신) to the width of longer ones."""
+    return _SPACE_IN_HANGUL.sub("", " ".join(name.split()))
 
 
 def sha256(text: str) -> str:

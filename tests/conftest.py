@@ -1,13 +1,16 @@
+import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from safetensors.numpy import load_file, save_file
 
 from tests.enrich.scans import FONT
 from tests.project import Project
 from tests.retrieval.model_server import ModelServer
-from tests.tiny_model import build_tiny_model
+from tests.tiny_model import WIDTH, build_tiny_model
 
 pytest_plugins = ["tests.server_fixtures"]
 
@@ -36,6 +39,17 @@ def tiny_model(tmp_path_factory):
 def other_model(tmp_path_factory):
     """Of the same dimension as `tiny_model`."""
     return build_tiny_model(tmp_path_factory.mktemp("models") / "other", seed=1)
+
+
+@pytest.fixture(scope="session")
+def tiny_tagger(tmp_path_factory):
+    """A token classifier that finds no names, which spares the download. Korean names need none."""
+    folder = build_tiny_model(tmp_path_factory.mktemp("models") / "tagger")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"id2label": {"0": "O"}}))
+    head = {"classifier.weight": np.zeros((1, WIDTH), np.float32), "classifier.bias": np.zeros(1, np.float32)}
+    save_file(load_file(folder / "model.safetensors") | head, folder / "model.safetensors")
+    return folder
 
 
 @pytest.fixture

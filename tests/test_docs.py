@@ -109,11 +109,12 @@ def test_the_http_examples_run(project):
         assert curl(search)["hits"][0]["document_id"] == "tyres"
 
 
-def test_the_search_example_runs(project):
+def test_the_search_examples_run(project):
     project.output = project.folder / "docbeam-out"
-    project.ingest(HOME / "samples")
-    [code] = examples(HOME / "docs/search.md", "python")
-    assert "cobbles" in run(["-c", code], project.folder)
+    project.ingest(shutil.copytree(HOME / "samples", project.folder / "samples"))
+    for page, printed in {"search": "cobbles", "filters": "value='fleet'", "agents": "Tyre"}.items():
+        [code] = examples(HOME / f"docs/{page}.md", "python")
+        assert printed in run(["-c", code], project.folder)
 
 
 def test_the_python_examples_run(tmp_path):

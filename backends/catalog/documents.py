@@ -9,13 +9,16 @@ import msgspec
 from msgspec.structs import asdict
 from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, select, update
 
-from docbeam.backends.catalog import vectors
+from docbeam.backends.catalog import attributes, vectors
 from docbeam.backends.catalog.database import columns_of, in_pages, reads
 from docbeam.schemas import sql
+from docbeam.schemas.attributes import LANGUAGE_SAMPLE, Attribute, document_fields, read_attributes
 from docbeam.schemas.document import DOCUMENT_FORMAT, Asset, Chunk, Metadata, ParsedDocument
 from docbeam.schemas.errors import DocbeamError
+from docbeam.schemas.index import DocumentFields
 from docbeam.schemas.jobs import ChunkSet, DocumentRef, Run
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents
+from docbeam.schemas.where import Where
 
 
 class StoredDocument(msgspec.Struct, frozen=True):
@@ -46,6 +49,12 @@ _STORED = _PARSED.with_only_columns(
 _LISTED = _STORED.where(
     documents.c.generation == bindparam("g"), documents.c.document_id.in_(bindparam("ids"))
 )
+_DESCRIBED = _LISTED.with_only_columns(
+    *documents.c["document_id", "source", "media_type"],
+    *document_metadata.c["title_ko", "title_en", "authors_ko", "authors_en", "publication_year"],
+    *document_metadata.c["derived", "extra"],
+    func.substr(documents.c.text, 1, LANGUAGE_SAMPLE).label("start"),
+)
 _SHORT = 50  # chunks
 
 
@@ -64,7 +73,12 @@ def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Ma
         vector_keys = [vectors.key(run.generation.model, text) for text in each.texts]
         rows[documents].append(key | _document_row(each) | {"rewrite": run.rewrite})
         extra = extras.get(ref.document_id, ref.extra)
-        rows[document_metadata].append(key | asdict(each.document.metadata) | {"extra": extra})
+        # The rows were written with the metadata as it was at the claim.
+        own = {"extra": extra, "rows_outdated": msgspec.json.encode(extra) != msgspec.json.encode(ref.extra)}
+        rows[document_metadata].append(key | asdict(each.document.metadata) | own)
+        rows[sql.read_attributes] += attributes.rows(
+            {ref.document_id: attributes_of(each)}, generation=run.generation.id
+        )
         rows[document_chunks] += [key | _chunk_row(chunk, vector_keys[chunk.index]) for chunk in chunks]
         for position, unit in enumerate(each.extra_units, len(chunks)):
             rows[document_units].append(
@@ -72,6 +86,30 @@ def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Ma
             )
     for table, values in rows.items():
         db.execute(insert(table), values)
+
+
+def attributes_of(chunk_set: ChunkSet) -> list[Attribute]:
+    document = chunk_set.document
+    return read_attributes(chunk_set.claim.ref.source, document.media_type, document.metadata, document.text)
+
+
+def filter_fields(
+    db: Connection, generation: int, document_ids: Collection[str]
+) -> dict[str, tuple[DocumentFields, list[Attribute]]]:
+    """Return what each document's rows in a store should carry, and the attributes read from it."""
+    found = {}
+    for ids in in_pages(document_ids):
+        for row in db.execute(_DESCRIBED, {"g": generation, "ids": ids}):
+            about = msgspec.convert(columns_of(row), Metadata)
+            read = read_attributes(row.source, row.media_type, about, row.start)
+            found[row.document_id] = document_fields(row.source, about, row.extra, read), read
+    return found
+
+
+def set_rows_outdated(db: Connection, generation: int, document_ids: Collection[str], outdated: bool) -> None:
+    of_generation = update(document_metadata).where(document_metadata.c.generation == generation)
+    for ids in in_pages(document_ids):
+        db.execute(of_generation.where(document_metadata.c.document_id.in_(ids)), {"rows_outdated": outdated})
 
 
 def remove(db: Connection, generation: int, document_ids: Sequence[str]) -> None:
@@ -84,7 +122,8 @@ def remove(db: Connection, generation: int, document_ids: Sequence[str]) -> None
 def move(db: Connection, generation: int, ref: DocumentRef) -> None:
     """Record that the same content now lies somewhere else."""
     moved = update(documents).where(_ONE, documents.c.source != ref.source).values(source=ref.source)
-    db.execute(moved, {"g": generation, "d": ref.document_id})
+    if db.execute(moved, {"g": generation, "d": ref.document_id}).rowcount:
+        set_rows_outdated(db, generation, [ref.document_id], True)
 
 
 @reads
@@ -179,9 +218,13 @@ def chunks(db: Connection, generation: int, document_id: str) -> list[Chunk]:
 
 
 @reads
-def totals(db: Connection, generation: int) -> dict[str, int]:
+def totals(db: Connection, generation: int, where: Where = ()) -> dict[str, int]:
     sums = [func.sum(documents.c[f"{name}_count"]) for name in ("segment", "chunk", "unit")]
-    row = db.execute(select(func.count(), *sums).where(documents.c.generation == generation)).one()
+    wanted = (
+        documents.c.generation == generation,
+        attributes.passes(documents.c.document_id, generation, where),
+    )
+    row = db.execute(select(func.count(), *sums).where(*wanted)).one()
     names = ("documents", "segments", "chunks", "units")
     return {name: int(value or 0) for name, value in zip(names, row, strict=True)}
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Select, Table, delete, exists, func, insert, select
 
+from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import columns_of, reads, writes
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.graph import GRAPH_FORMAT, Entity, Graph, Passage, Triple, name_key
@@ -24,6 +25,7 @@ from docbeam.schemas.sql import (
     kg_triples,
 )
 from docbeam.schemas.text import sha256
+from docbeam.schemas.where import Where
 
 _heads, _versions = kg_document_heads, kg_graph_versions
 
@@ -109,7 +111,8 @@ def drop_old_versions(db: Connection) -> None:
 
 
 @reads
-def current(db: Connection, generation: int, document_id: str) -> StoredGraph | None:
+def current(db: Connection, generation: int, document_id: str, scope: Where = ()) -> StoredGraph | None:
+    """Return the graph, with its citations to and from the documents in the scope."""
     query = select(_versions).join(_heads, _heads.c.graph_id == _versions.c.id)
     version = db.execute(query.where(_of(_heads, generation, document_id))).first()
     if version is None:
@@ -122,13 +125,17 @@ def current(db: Connection, generation: int, document_id: str) -> StoredGraph | 
     }
     graph = msgspec.convert(parts | {"extractor": version.extractor}, Graph)
     citing, cited = _heads.c.document_id, document_metadata.c.document_id
-    cites = _citations(db, generation, cited, citing == document_id)
-    cited_by = _citations(db, generation, citing, cited == document_id)
+    cites = _citations(
+        db, generation, cited, (citing == document_id) & attributes.passes(cited, generation, scope)
+    )
+    cited_by = _citations(
+        db, generation, citing, (cited == document_id) & attributes.passes(citing, generation, scope)
+    )
     return StoredGraph(document_id, version.version, version.run_id, graph, cites, cited_by)
 
 
 @reads
-def sightings(db: Connection, generation: int, name: str, limit: int) -> list[Sighting]:
+def sightings(db: Connection, generation: int, name: str, limit: int, scope: Where = ()) -> list[Sighting]:
     """The documents that know an entity under any spelling of this name."""
     same_entity = (kg_entities.c.graph_id == kg_names.c.graph_id) & (
         kg_entities.c.position == kg_names.c.position
@@ -139,6 +146,7 @@ def sightings(db: Connection, generation: int, name: str, limit: int) -> list[Si
         .join(_heads, _heads.c.graph_id == kg_names.c.graph_id)
         .join(documents)
         .where(kg_names.c.key == _lookup_key(name), _heads.c.generation == generation)
+        .where(attributes.passes(documents.c.document_id, generation, scope))
     )
     found = []
     for row in _rows(db, query.order_by(documents.c.document_id).limit(limit)):

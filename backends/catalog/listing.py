@@ -4,9 +4,11 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from docbeam.backends.catalog import attributes
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.sql import document_metadata, documents, jobs
 from docbeam.schemas.text import canonical, file_name
+from docbeam.schemas.where import Where
 
 Sort = Literal["id", "name", "title", "updated", "chunks"]
 
@@ -29,17 +31,18 @@ def page(
     db: Connection,
     generation: int,
     *,
+    where: Where,
     state: str | None,
     name: str,
-    sort: Sort,
-    descending: bool,
+    sort: Sort = "id",
+    descending: bool = False,
     after: str,
     limit: int,
 ) -> Page:
-    """`name` is part of a title or of a file's name."""
-    wanted = (jobs.c.generation == generation) & (
-        jobs.c.state == state if state else jobs.c.state != "removed"
-    )
+    """`name` is part of a title or of a file's name. The state `served` means those that can be searched."""
+    by_state = {None: jobs.c.state != "removed", "served": jobs.c.served_token.is_not(None)}
+    wanted = (jobs.c.generation == generation) & by_state.get(state, jobs.c.state == state)
+    wanted &= attributes.passes(jobs.c.document_id, generation, where)
     if sort == "id" and not (name or descending):
         return _page_by_id(db, wanted, after, limit)
     if after and not (after.isdecimal() and len(after) < 20):

@@ -1,6 +1,5 @@
 """What the query side reads from the catalog. Every function joins the caller's snapshot."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -22,16 +21,16 @@ from sqlalchemy import (
     tuple_,
 )
 
+from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.documents import as_chunk
 from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.search import Filters
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents, jobs, vectors
-from docbeam.schemas.text import canonical, file_name
+from docbeam.schemas.text import canonical, file_name, unspaced_name
+from docbeam.schemas.where import Where
 
 Place = tuple[str, int]  # a document's id, and a position among its units
-
-_SPACE_IN_HANGUL = re.compile("(?<=[가-힣]) (?=[가-힣])")
 
 
 class Version(NamedTuple):
@@ -60,17 +59,14 @@ class Outline(NamedTuple):
 
 
 def passing(
-    db: Connection, generation: int, filters: Filters, among: Collection[str] | None = None
+    db: Connection, generation: int, filters: Filters, where: Where, among: Collection[str] | None = None
 ) -> Iterator[str]:
-    """The ids of the documents that the filters let through."""
-    query = select(documents.c.document_id).where(documents.c.generation == generation)
-    year = document_metadata.c.publication_year
-    if filters.year_from is not None or filters.year_to is not None or filters.author:
+    """Give the ids of the documents that pass `where`, and the filters' ids, author and source."""
+    query = select(documents.c.document_id).where(
+        documents.c.generation == generation, attributes.passes(documents.c.document_id, generation, where)
+    )
+    if filters.author:
         query = query.join(document_metadata)
-    if filters.year_from is not None:
-        query = query.where(year >= filters.year_from)
-    if filters.year_to is not None:
-        query = query.where(year <= filters.year_to)
     if filters.documents is not None:
         listed = set(map(canonical, filters.documents))
         among = listed if among is None else listed.intersection(among)
@@ -97,8 +93,7 @@ def _folded(text: str) -> str:
 
 
 def _unspaced(name: str) -> str:
-    """Papers space a Korean name out (홍 신) to the width of longer ones."""
-    return _SPACE_IN_HANGUL.sub("", " ".join(_folded(name).split()))
+    return unspaced_name(_folded(name))
 
 
 _VERSIONS = (

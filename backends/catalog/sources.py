@@ -7,16 +7,22 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, bindparam, select, update
 
+from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import columns_of, in_pages, reads, upsert, writes
 from docbeam.backends.files.paths import path_key, real_path
+from docbeam.schemas.attributes import own_attributes
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.sql import document_metadata, document_sources, generations, jobs
 
 _columns = document_sources.c
 _CHANGE = update(document_sources).where(_columns.document_id == bindparam("d"))
-_SET_SERVED_METADATA = update(document_metadata).where(
-    document_metadata.c.generation.in_(select(generations.c.id)),
-    document_metadata.c.document_id == bindparam("d"),
+_SET_SERVED_METADATA = (
+    update(document_metadata)
+    .where(
+        document_metadata.c.generation.in_(select(generations.c.id)),
+        document_metadata.c.document_id == bindparam("d"),
+    )
+    .values(rows_outdated=True)
 )
 
 
@@ -67,6 +73,7 @@ def set_metadata(db: Connection, by_document: Mapping[str, dict[str, Any]]) -> N
     if rows := [{"d": name, "extra": by_document[name]} for name in sorted(by_document)]:
         db.execute(_CHANGE, rows)
         db.execute(_SET_SERVED_METADATA, rows)
+        attributes.replace_own(db, {name: own_attributes(extra) for name, extra in by_document.items()})
 
 
 def set_encodings(db: Connection, by_document: Mapping[str, str | None]) -> None:

@@ -4,21 +4,22 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, or_, select
 
-from docbeam.backends.catalog import generations
+from docbeam.backends.catalog import attributes, generations
 from docbeam.backends.catalog.database import lock_catalog, reads, upsert, writes
 from docbeam.backends.catalog.jobs import Job, as_job
 from docbeam.backends.files.paths import path_key, real_path
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import Source
 from docbeam.schemas.sql import document_sources, jobs, run_documents, runs
+from docbeam.schemas.where import Where
 
 _other = jobs.alias("other")
 
 
 @reads
-def states(db: Connection, generation: int) -> dict[str, int]:
+def states(db: Connection, generation: int, scope: Where = ()) -> dict[str, int]:
     query = select(jobs.c.state, func.count()).where(jobs.c.generation == generation).group_by(jobs.c.state)
-    return dict(db.execute(query).all())
+    return dict(db.execute(query.where(attributes.passes(jobs.c.document_id, generation, scope))).all())
 
 
 @reads

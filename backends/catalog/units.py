@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, Table, select
 
 from docbeam.backends.catalog.database import in_pages, reads
-from docbeam.backends.catalog.documents import as_chunk
+from docbeam.backends.catalog.documents import as_chunk, filter_fields
 from docbeam.schemas.document import Chunk
 from docbeam.schemas.index import SearchUnit, UnitKey
 from docbeam.schemas.sql import document_chunks, document_units, documents, jobs, vectors
@@ -53,14 +53,18 @@ def first_and_last(db: Connection, generation: int) -> list[str]:
 def of_documents(db: Connection, generation: int, document_ids: Sequence[str]) -> dict[str, list[SearchUnit]]:
     """Each document's units, in the order of their positions."""
     units: dict[str, list[SearchUnit]] = {document_id: [] for document_id in document_ids}
+    fields = {name: own for name, (own, _) in filter_fields(db, generation, document_ids).items()}
     for row in _with_vectors(db, document_chunks, generation, document_ids):
         key, text = UnitKey(row.document_id, row.token, row.chunk_index), as_chunk(row).search_text
+        place = row.page_no, row.section_title, row.section_path
         units[row.document_id].append(
-            SearchUnit(key, "chunk", text, row.vector, row.page_no, row.section_title, row.source)
+            SearchUnit(key, "chunk", text, row.vector, *place, fields[row.document_id])
         )
     for row in _with_vectors(db, document_units, generation, document_ids):
         key = UnitKey(row.document_id, row.token, row.position)
-        units[row.document_id].append(SearchUnit(key, row.kind, row.text, row.vector))
+        units[row.document_id].append(
+            SearchUnit(key, row.kind, row.text, row.vector, document=fields[row.document_id])
+        )
     return units
 
 
@@ -75,7 +79,7 @@ def _with_vectors(
     db: Connection, table: Table, generation: int, document_ids: Sequence[str]
 ) -> list[Row[*tuple[Any, ...]]]:
     query = (
-        select(table, documents.c.token, documents.c.source, vectors.c.vector)
+        select(table, documents.c.token, vectors.c.vector)
         .select_from(table.join(documents).join(vectors))
         .where(table.c.generation == generation)
         .order_by(*table.primary_key)

@@ -7,11 +7,14 @@ from typing import Any, Literal
 import msgspec
 from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
 
+from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, writes
 from docbeam.backends.catalog.workers import lease_expired, this_worker
+from docbeam.schemas.attributes import is_read, own_attributes, tags_of
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import DocumentRef
-from docbeam.schemas.sql import uploads
+from docbeam.schemas.sql import jobs, uploads
+from docbeam.schemas.where import Where, tag_filter
 
 Kind = Literal["upload", "reindex", "ocr"]  # "ocr" turns OCR on for the index, and then re-indexes
 # "cancelling": its document was deleted while it ran, so whatever it indexed must go again.
@@ -58,9 +61,26 @@ def load(db: Connection, job_id: str) -> Upload | None:
 
 
 @reads
-def recent(db: Connection, limit: int) -> list[Upload]:
+def recent(
+    db: Connection, generation: int, scope: Where, limit: int, job_id: str | None = None
+) -> list[Upload]:
+    """Return the latest jobs, or the one with this id, of the documents in the scope.
+
+    A job that brings other metadata is about a file that may be out of the scope, so that must pass too.
+    """
+    query = select(uploads).order_by(uploads.c.number.desc())
+    if job_id is not None:
+        query = query.where(uploads.c.id == job_id)
+    if scope:
+        name = uploads.c.document_id
+        is_present = exists().where(
+            jobs.c.generation == generation, jobs.c.document_id == name, jobs.c.state != "removed"
+        )
+        query = query.where(is_present, attributes.passes(name, generation, scope))
+    own = tag_filter(tuple(clause for clause in scope if not is_read(clause.key)))
+    found = map(_upload, db.execute(query.limit(limit)))
     return [
-        _upload(row) for row in db.execute(select(uploads).order_by(uploads.c.number.desc()).limit(limit))
+        job for job in found if not job.ref.sets_extra or own.passes(tags_of(own_attributes(job.ref.extra)))
     ]
 
 

@@ -55,6 +55,11 @@ class Calibration:
         confidence = min(1, self._subject_share(query) / self._least_subject) ** 2
         return self._topical.apply(confidence * cosines, language, languages)
 
+    def reliability(self, language: Language) -> float:
+        """Return how well the model tells an answer in the language from other text, from 0 to 1."""
+        at = _LANGUAGES.index(language)
+        return float(self._topical.reach[at, at])
+
     def towards(self, query: Array, source: Language, target: Language) -> Array:
         """Return the query's vector moved so far that its nearest passages are in the target language."""
         step = self._centres[_LANGUAGES.index(target)] - self._centres[_LANGUAGES.index(source)]
@@ -80,6 +85,7 @@ class _Scale:
             _LEAST_SHARE_OF_RANGE * (1 - self._zero), _LEAST_DEVIATIONS * unrelated.std(axis=-1)
         )
         self._step = np.maximum(related.mean(axis=-1) - self._zero, least).clip(1e-6)
+        self.reach = ((related.mean(axis=-1) - self._zero) / self._step).clip(0)  # of answers on this scale
 
     def apply(self, cosines: Array, language: Language, languages: Sequence[Language]) -> Array:
         pairs = _LANGUAGES.index(language), [_LANGUAGES.index(each) for each in languages]

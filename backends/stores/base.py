@@ -7,7 +7,7 @@ is `Unavailable`, after a few quick retries; any other is a `DocbeamError` that 
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TagFilter, TermStatistics
 
 
 class SearchIndex(Protocol):
@@ -17,15 +17,25 @@ class SearchIndex(Protocol):
         """Let searches see what other processes wrote before the catalog reached this revision."""
 
     def keyword_search(
-        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        text: str,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
-        """BM25 over `terms.terms`. `documents` narrows the search to those ids before `limit` applies."""
+        """BM25 over `terms.terms`. `documents` and `tags` narrow the search before `limit` applies."""
 
     def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
         """Count the units, and give the terms' IDFs. Both may be estimates."""
 
     def vector_search(
-        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        vector: bytes,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         """Scored by cosine."""
 
@@ -47,7 +57,10 @@ class SearchStore(SearchIndex, Protocol):
     def create(self, generation: Generation) -> None: ...
 
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
-        """Add or overwrite the units by key. This object's searches see them at once."""
+        """Add or overwrite the units by key. This object's searches see them at once.
+
+        A generation in an earlier layout first gets the fields that it lacks.
+        """
 
     def sweep(self, generation: Generation, sweeps: Sequence[Sweep]) -> None:
         """Delete the units that the sweeps cover. This object's searches miss them at once."""

@@ -13,7 +13,8 @@ from docbeam.schemas.index import Generation, SearchUnit
 P = ParamSpec("P")
 T = TypeVar("T")
 
-STORE_FORMAT = 1  # of the fields, the terms and their weights
+# Of the fields, the terms and their weights. Format 1 has fewer of each, and is upgraded in place.
+STORE_FORMAT = 2
 QUICK_RETRY_SECONDS = 1.0
 
 
@@ -39,7 +40,7 @@ def retried(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def require_format(store: str, generation: Generation, found: object) -> None:
-    if found != STORE_FORMAT:
+    if found not in range(1, STORE_FORMAT + 1):
         raise DocbeamError(
             f"In {store}, {generation.name} is not in this release's format. "
             "Upgrade docbeam, or run `docbeam ingest --rebuild`."
@@ -63,6 +64,10 @@ def unit_fields(unit: SearchUnit) -> dict[str, Any]:
         "page_no": unit.page_no,
         "section_title": unit.section_title,
         "text": unit.text,
+        "source": unit.document.source,
+        "title": unit.document.title,
+        "section_path": unit.section_path,
+        "metadata": unit.document.metadata,
     }
 
 

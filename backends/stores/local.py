@@ -8,15 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from tantivy import Occur, Query
 
 from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.stores import sparse
-from docbeam.backends.stores.replica import SCHEMA, Replica, View
+from docbeam.backends.stores.replica import FIRST_UNIT, SCHEMA, Replica, View
 from docbeam.backends.stores.terms import terms
-from docbeam.schemas.index import Generation, Match, TermStatistics
+from docbeam.schemas.index import Generation, Match, TagFilter, TermStatistics
 
 _FEW_ROWS = 1 / 8  # up to this share, picking the rows out first is faster than scoring all
+_CACHED_FILTERS = 64
 
 
 class LocalIndex:
@@ -36,16 +38,23 @@ class LocalIndex:
         """Every search catches up by itself."""
 
     def keyword_search(
-        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        text: str,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         view = self.catch_up(generation)
         wanted = sorted(set(terms(text, is_query=True)))  # in one order, so that all processes sum alike
         query = Query.boolean_query(
             [(Occur.Should, Query.term_query(SCHEMA, "terms", term, "freq")) for term in wanted]
         )
+        narrowing = _tag_clauses(tags) if tags else []
         if documents is not None:
-            among = Query.const_score_query(Query.term_set_query(SCHEMA, "document_id", list(documents)), 0)
-            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, among)])
+            narrowing.append((Occur.Must, _any_of("document_id", documents)))
+        if narrowing:
+            query = Query.boolean_query([(Occur.Must, query), *narrowing])
         hits = view.searcher.search(query, limit, count=False).hits
         rows = view.searcher.fast_field_values("row", [address for _, address in hits])
         return [view.match(int(row or 0), score) for row, (score, _) in zip(rows, hits, strict=True)]
@@ -57,7 +66,12 @@ class LocalIndex:
         )
 
     def vector_search(
-        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        vector: bytes,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         view = self.catch_up(generation)
         wanted = view.live
@@ -65,6 +79,8 @@ class LocalIndex:
             wanted = np.zeros_like(view.live)
             for version in filter(None, map(view.current.get, documents)):
                 wanted[version.first_row : version.first_row + version.rows] = True
+        if tags:
+            wanted = wanted & _passing(view, tags)
         rows, query = np.flatnonzero(wanted), np.frombuffer(vector, "<f4")
         few = len(rows) < _FEW_ROWS * len(wanted)
         scores = view.vectors[rows] @ query if few else (view.vectors @ query)[rows]
@@ -94,3 +110,26 @@ class LocalIndex:
                 copy.parent.mkdir(exist_ok=True)
                 shutil.copyfile(file, copy)
         return Path(self._copy.name)
+
+
+def _any_of(field: str, values: Collection[str]) -> Query:
+    return Query.const_score_query(Query.term_set_query(SCHEMA, field, list(values)), 0)
+
+
+def _tag_clauses(tags: TagFilter) -> list[tuple[Occur, Query]]:
+    barred = [(Occur.MustNot, _any_of("tags", tags.none_of))] if tags.none_of else []
+    return [*((Occur.Must, _any_of("tags", group)) for group in tags.any_of), *barred]
+
+
+def _passing(view: View, tags: TagFilter) -> NDArray[np.bool_]:
+    """Mark the rows that pass. Only each document's first is fetched, since the others have its tags."""
+    if (rows := view.passing.get(tags)) is None:
+        query = Query.boolean_query([*_tag_clauses(tags), (Occur.Must, _any_of("tags", [FIRST_UNIT]))])
+        hits = view.searcher.search(query, len(view.current) + 1, count=False, order_by_field="row").hits
+        versions = np.zeros(len(view.first_rows), np.bool_)
+        versions[np.searchsorted(view.first_rows, [row for row, _ in hits])] = True
+        rows = np.repeat(versions, np.diff(view.first_rows, append=len(view.live)))
+        if len(view.passing) >= _CACHED_FILTERS:
+            view.passing.clear()
+        view.passing[tags] = rows
+    return rows

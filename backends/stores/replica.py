@@ -8,6 +8,7 @@ import os
 import shutil
 import threading
 import uuid
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,15 +27,17 @@ from docbeam.backends.catalog.checkpoints import Checkpoint
 from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.stores.terms import unit_terms
 from docbeam.schemas.errors import DocbeamError
-from docbeam.schemas.index import Generation, Match, UnitKey
+from docbeam.schemas.index import Generation, Match, TagFilter, UnitKey
 
-_FORMAT = 2  # an index of another format is replayed anew
+_FORMAT = 3  # an index of another format is replayed anew
 _DEAD_ROWS_TOLERATED = 2000
 _FIRST_ROW = attrgetter("first_row")
+FIRST_UNIT = "<first"  # a tag that no key gives
 SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field("document_id", tokenizer_name="raw", index_option="basic")
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    .add_text_field("tags", tokenizer_name="raw", index_option="basic")
     .add_unsigned_field("row", fast=True)
     .build()
 )
@@ -61,6 +64,8 @@ class View(NamedTuple):
     live: NDArray[np.bool_]
     history: list[_Version]  # in row order
     current: dict[str, _Version]
+    first_rows: NDArray[np.int64]  # of the history
+    passing: dict[TagFilter, NDArray[np.bool_]]  # the rows that recent filters let through
 
     def match(self, row: int, score: float) -> Match:
         version = self.history[bisect_right(self.history, row, key=_FIRST_ROW) - 1]
@@ -118,7 +123,7 @@ class Replica:
         self._checkpoint, self._rows = Checkpoint(), 0
         self._history: list[_Version] = []
         self._current: dict[str, _Version] = {}
-        self._live = bytearray()
+        self._live, self._first_rows = bytearray(), array("q")
 
     def _open(self) -> tantivy.Index:
         """Read what other processes have added to the journal."""
@@ -174,6 +179,8 @@ class Replica:
             writer.delete_documents_by_term("document_id", change.document_id)
             for unit in change.units:
                 entry = tantivy.Document(document_id=change.document_id, terms=" ".join(unit_terms(unit)))
+                for tag in unit.document.tags + (FIRST_UNIT,) * (unit.key.position == 0):
+                    entry.add_text("tags", tag)
                 entry.add_unsigned("row", row)
                 writer.add_document(entry)
                 row += 1
@@ -192,6 +199,7 @@ class Replica:
             if version.rows:
                 self._current[version.document_id] = version
                 self._history.append(version)
+                self._first_rows.append(version.first_row)
                 self._live += b"\1" * version.rows
                 self._rows += version.rows
         self._checkpoint = batch.checkpoint
@@ -203,7 +211,14 @@ class Replica:
         vectors = np.memmap(self._vectors, "<f4", "r", shape=shape) if self._rows else np.empty(shape, "<f4")
         live = np.frombuffer(bytes(self._live), np.bool_)
         return View(
-            self._checkpoint, index.searcher(), np.asarray(vectors), live, self._history, dict(self._current)
+            self._checkpoint,
+            index.searcher(),
+            np.asarray(vectors),
+            live,
+            self._history,
+            dict(self._current),
+            np.array(self._first_rows),
+            {},
         )
 
 

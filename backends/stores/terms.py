@@ -81,7 +81,7 @@ def terms(text: str, *, is_query: bool = False) -> list[str]:
 
 def unit_terms(unit: SearchUnit) -> list[str]:
     """Return what a store indexes. A document's first unit also holds the terms of its file's name."""
-    named = terms(name_text(unit.source)) if unit.key.position == 0 else []
+    named = terms(name_text(unit.document.source)) if unit.key.position == 0 else []
     return [*terms(unit.text), *named, language_term(language_of(unit.text))]
 
 

@@ -25,7 +25,7 @@ from benchmarks.measure import Measured, docbeam, measure
 from benchmarks.peers import corpus, model
 from benchmarks.peers.parsers import PARSERS
 from docbeam.backends.models.embedding import load_embedder
-from docbeam.schemas.settings import Settings
+from docbeam.schemas.settings import EmbedSettings, Settings
 
 _CALL = "import pkgutil, sys; pkgutil.resolve_name(sys.argv[1])(*sys.argv[2:])"
 _COMPARED, _QUERIES = 400, 50
@@ -64,7 +64,7 @@ def show(title: str, runs: dict[str, Measured]) -> None:
 
 def show_cosines(rows: list[dict], python: Path, int8: Path, work: Path) -> None:
     """To sentence-transformers' fp32 vectors, for chunks so short that it cuts nothing off."""
-    ours = load_embedder(Settings().embed)
+    ours = load_embedder(EmbedSettings(model=model.NAME))
     short = [row for row in rows if not row["context"] and len(ours.windows(row["text"])) == 1]
     sample = random.Random(0).sample(short, min(_COMPARED, len(short)))
     (work / "sample.json").write_text(json.dumps([row["text"] for row in sample]))
@@ -88,7 +88,7 @@ def first_ingest(python: Path, int8: Path, work: Path) -> tuple[dict[str, Conten
         ingest = call(python, f"{module}:ingest", which, work / "pdfs", work / output)
         return Contender(ingest, partial(call, python, f"{module}:search", which, work / output))
 
-    ours = docbeam("ingest", work / "pdfs", "-o", work / "docbeam")
+    ours = docbeam("ingest", work / "pdfs", "-o", work / "docbeam", f"--set=embed.model={model.NAME}")
     contenders = {
         "docbeam": Contender(ours, partial(call, sys.executable, "with_docbeam:search", work / "docbeam"))
     }
@@ -97,7 +97,7 @@ def first_ingest(python: Path, int8: Path, work: Path) -> tuple[dict[str, Conten
         json.loads((work / "docbeam/FINAL_REPORT.json").read_text()),
         stored_chunks(work / "docbeam"),
     )
-    runs["bare model"] = measure_bare_model(rows)
+    runs["bare model"] = measure_bare_model(rows, model.NAME)
     show_cosines(rows, python, int8, work)
 
     modules = {"LangChain": "with_langchain", "LlamaIndex": "with_llama_index"}
@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("--files", type=int, help="take only so many, for a quick look")
     options = parser.parse_args()
     python, int8 = install_peers(options.environment.absolute()), options.environment.absolute() / "int8"
-    load_embedder(Settings().embed)
+    load_embedder(EmbedSettings(model=model.NAME))
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         corpus.copy_documents(options.corpus, work / "pdfs", options.files)

@@ -1,4 +1,4 @@
-"""docbeam's default model as the peers load it, through sentence-transformers."""
+"""The model of every contender, as the peers load it, through sentence-transformers."""
 
 import json
 import platform

@@ -7,7 +7,20 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from docbeam.pipeline.cli import evaluate, graph, index, ingest, parse, process, search, serve, stored
+from docbeam.pipeline.cli import (
+    evaluate,
+    graph,
+    index,
+    ingest,
+    mcp,
+    metadata,
+    parse,
+    process,
+    search,
+    serve,
+    stored,
+    token,
+)
 from docbeam.pipeline.cli.common import Commands, say
 from docbeam.schemas.errors import DocbeamError, UsageError
 
@@ -33,7 +46,7 @@ def every_command() -> Commands:
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print docbeam's version and exit")
     commands = Commands(parser)
-    for module in (ingest, parse, search, stored, graph, index, evaluate, serve):
+    for module in (ingest, parse, search, stored, metadata, graph, index, evaluate, serve, token, mcp):
         module.register(commands)
     return commands
 

@@ -55,6 +55,16 @@ class Commands:
         return options
 
 
+def add_where(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="only documents with this metadata; also != < <= > >=; repeatable",
+    )
+
+
 def choices(options: Options, **flags: Any) -> "Choices":
     """`flags` are settings that have an option of their own."""
     from docbeam.backends.profile import Choices

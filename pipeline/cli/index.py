@@ -7,8 +7,10 @@ from docbeam.schemas.errors import UsageError
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("index", "list, promote, roll back, drop or clean up generations", _index)
-    parser.add_argument("action", choices=["list", "promote", "rollback", "drop", "clean"])
+    parser = commands.add(
+        "index", "list, promote, roll back, drop or clean up generations, or sync the stores", _index
+    )
+    parser.add_argument("action", choices=["list", "promote", "rollback", "drop", "clean", "sync"])
     parser.add_argument(
         "generation", nargs="?", help="a number or name, for promote (default: the newest) and drop"
     )
@@ -25,7 +27,9 @@ def _index(options: Options) -> int:
         raise UsageError("Name the generation to drop. `docbeam index list` shows them.")
     if options.keep < 0:
         raise UsageError("--keep cannot be negative.")
-    result, text = {"list": _list, "drop": _drop, "clean": _clean}.get(options.action, _switch)(options)
+    result, text = {"list": _list, "drop": _drop, "clean": _clean, "sync": _sync}.get(
+        options.action, _switch
+    )(options)
     show_json(result) if options.json else show(text)
     return 0
 
@@ -77,3 +81,13 @@ def _clean(options: Options) -> tuple[object, str]:
         f"{plural(cleaned.artifacts, 'asset folder')} and {plural(cleaned.vectors, 'cached vector')}, "
         f"and erased {plural(cleaned.erased, 'removed document')}."
     )
+
+
+def _sync(options: Options) -> tuple[object, str]:
+    from docbeam.backends.row_updates import update_rows
+
+    with open_workspace(options) as workspace:
+        count = update_rows(workspace, serving := workspace.serving())
+        if "local" in serving.settings.stores:
+            workspace.local.catch_up(serving)
+    return {"synced": count}, f"Wrote the rows of {plural(count, 'document')} again."

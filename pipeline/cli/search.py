@@ -5,7 +5,7 @@ import re
 import textwrap
 from typing import TYPE_CHECKING
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, say, show, show_json
+from docbeam.pipeline.cli.common import Commands, Options, add_where, open_workspace, say, show, show_json
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.search import Filters
 
@@ -37,6 +37,7 @@ def _add_common(parser: argparse.ArgumentParser, name: str, hits: int) -> None:
     add("--year", metavar="YEAR", help="of publication: 2021, 2019-2021 or 2019-")
     add("--author", metavar="NAME", help="part of an author's name")
     add("--source", metavar="TEXT", help="part of the file's path")
+    add_where(parser)
 
 
 def _filters(options: Options) -> Filters:
@@ -44,7 +45,9 @@ def _filters(options: Options) -> Filters:
     if not years or (years[3] and not years[2]):
         raise UsageError("--year takes a year or a range, such as 2021, 2019-2021 or 2019-.")
     first, last = (int(year) if year else None for year in (years[1], years[3] if years[2] else years[1]))
-    return Filters(tuple(options.document) or None, first, last, options.author, options.source)
+    return Filters(
+        tuple(options.document) or None, first, last, options.author, options.source, where=options.where
+    )
 
 
 def _start_quickly(options: Options) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from docbeam.backends.catalog import documents, generations, runs, surveys
 from docbeam.backends.catalog.database import Catalog, read_pages
+from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks
 from docbeam.pipeline.run import lifecycle
@@ -77,7 +78,9 @@ def promote(
             )
         statuses, counts = runs.statuses(workspace.catalog, run.id), runs.counters(workspace.catalog, run.id)
     caught_up = statuses.get("indexed", 0) + statuses.get("removed", 0)
-    return Promotion(workspace.serving(), caught_up, int(counts.get(EMBEDDED, 0)), point_aliases(workspace))
+    warnings = point_aliases(workspace)
+    try_to_update_rows(workspace, target)  # last, so that a rollback does not wait for a migration
+    return Promotion(workspace.serving(), caught_up, int(counts.get(EMBEDDED, 0)), warnings)
 
 
 def rollback(workspace: Workspace, *, force: bool = False) -> Promotion:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
@@ -35,7 +35,14 @@ class Intake:
     def __init__(self, workspace: Workspace, worker: UploadWorker) -> None:
         self._workspace, self._worker = workspace, worker
 
-    def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload:
+    def upload(
+        self,
+        file: Path,
+        name: str,
+        content_type: str | None,
+        document_id: str | None,
+        metadata: dict[str, Any] | None,
+    ) -> Upload:
         """Without an id, two files are one document only if both name and content agree."""
         name = _plain_name(name)
         formats = self._worker.formats()
@@ -58,10 +65,9 @@ class Intake:
         job_id = uploads.new_id()
         stored = f"{UPLOADS}/{job_id}/{name}"
         self._workspace.write(stored, file)
+        ref = DocumentRef(document_id, f"{self._workspace.output}/{stored}", declared, given_id=True)
         return self._queue(
-            job_id,
-            "upload",
-            DocumentRef(document_id, f"{self._workspace.output}/{stored}", declared, given_id=True),
+            job_id, "upload", replace(ref, extra=metadata or {}, sets_extra=metadata is not None)
         )
 
     def reindex(self, document_id: str, encoding: str | None, ocr: bool) -> Upload:

@@ -1,8 +1,6 @@
 """Puts the HTTP API, the page and the upload worker together, on one socket."""
 
 import logging
-import os
-import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +13,8 @@ from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.server.intake import Intake
 from docbeam.pipeline.server.upload_worker import UploadWorker
 from docbeam.retrieval.index import Index
-from docbeam.retrieval.web.access import TOKEN_VARIABLE, is_loopback
+from docbeam.retrieval.tokens import TOKEN_VARIABLE, server_token
+from docbeam.retrieval.web.access import is_loopback
 from docbeam.retrieval.web.api import Api
 from docbeam.retrieval.web.app import create_app
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
@@ -26,15 +25,13 @@ log = logging.getLogger(__name__)
 
 
 def token_for(host: str) -> str | None:
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if token and not re.fullmatch("[!-~]+", token):
-        raise UsageError(f"{TOKEN_VARIABLE} must be printable ASCII with no spaces.")
+    token = server_token()
     if not token and not is_loopback(host):
         raise UsageError(
             f"Other machines could reach that address. Put a long random token in {TOKEN_VARIABLE}, "
             "such as the output of `openssl rand -hex 32`."
         )
-    return token or None
+    return token
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from docbeam.backends.catalog import generations, lookup
 from docbeam.backends.catalog.lookup import Place, Unit, Version
 from docbeam.backends.stores.terms import name_text, normalize
 from docbeam.retrieval.search.keywords import Text
-from docbeam.retrieval.search.matching import Matches, lists_of, matched_documents
+from docbeam.retrieval.search.matching import Matches, Narrowing, lists_of, matched_documents
 from docbeam.schemas.index import Match
 
 
@@ -29,12 +29,16 @@ class CheckedMatches:
         found: Sequence[Matches],
         asked_at: int,
         earlier: Mapping[str, Version],
+        narrowing: Narrowing,
     ) -> None:
         """`asked_at`, the generation's revision, and `earlier` are from before the store was asked."""
         self._db, self._generation, self._found = db, generation, found
         self._asked_at, self._earlier = asked_at, earlier
         self._lists = lists_of(found)
-        self.versions: dict[str, Version] = lookup.versions(db, generation, matched_documents(found))
+        matched = matched_documents(found)
+        if narrowing:  # the snapshot has the last word, so a match that it bars counts as a dead one
+            matched = set(lookup.passing(db, generation, *narrowing, matched))
+        self.versions: dict[str, Version] = lookup.versions(db, generation, matched)
 
     def changed(self) -> set[str]:
         """Documents that may have been committed since. Commits become visible in no fixed order."""

@@ -12,9 +12,10 @@ from docbeam.backends.stores.base import SearchIndex
 from docbeam.backends.stores.terms import language_term, terms
 from docbeam.retrieval.search.keywords import KeywordQuery
 from docbeam.retrieval.search.query import Query
-from docbeam.schemas.index import Generation, Match, TermStatistics
+from docbeam.schemas.index import Generation, Match, TagFilter, TermStatistics
 from docbeam.schemas.search import Filters
 from docbeam.schemas.text import Language
+from docbeam.schemas.where import Where
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -31,22 +32,39 @@ class Matches(NamedTuple):
     searched: int  # how many units the query could have matched, about
 
 
+class Narrowing(NamedTuple):
+    """All that a document must pass."""
+
+    filters: Filters  # for their ids, author and source
+    where: Where  # the scope, the years and the request's conditions
+
+    @property
+    def needs_ids(self) -> bool:
+        return bool(self.filters.documents is not None or self.filters.author or self.filters.source)
+
+    def __bool__(self) -> bool:
+        return self.needs_ids or bool(self.where)
+
+
 def find_matches(
     catalog: Catalog,
     index: SearchIndex,
     generation: Generation,
     queries: Sequence[Query],
-    filters: Filters,
+    narrowing: Narrowing,
+    tags: TagFilter | None,
     limit: int,
 ) -> list[Matches]:
+    """With `tags`, the store applies the conditions itself. What it cannot apply becomes a list of ids."""
+
     def among(documents: Collection[str] | None, depth: int) -> list[Matches]:
-        return map_in_threads(partial(_matches, index, generation, depth, documents), queries)
+        return map_in_threads(partial(_matches, index, generation, depth, documents, tags), queries)
 
     def passing(most: int | None = None, of: Collection[str] | None = None) -> set[str]:
         with catalog.reading() as db:
-            return set(islice(lookup.passing(db, generation.id, filters, of), most))
+            return set(islice(lookup.passing(db, generation.id, *narrowing, of), most))
 
-    if not filters:
+    if not narrowing or (tags and not narrowing.needs_ids):
         return among(None, limit)
     allowed = passing(_MANY_DOCUMENTS)
     if len(allowed) == _MANY_DOCUMENTS:
@@ -75,23 +93,28 @@ def map_in_threads(action: Callable[[T], U], items: Sequence[T]) -> list[U]:
 
 
 def _matches(
-    index: SearchIndex, generation: Generation, limit: int, among: Collection[str] | None, query: Query
+    index: SearchIndex,
+    generation: Generation,
+    limit: int,
+    among: Collection[str] | None,
+    tags: TagFilter | None,
+    query: Query,
 ) -> Matches:
     keywords, other = KeywordQuery(query), _other_language(query.language)
     own_term, other_term = language_term(query.language), language_term(other)
     statistics = index.term_statistics(generation, [*keywords.terms, own_term, other_term])
     texts = dict.fromkeys([query.keywords, " ".join(phrase.text for phrase in query.phrases)])
-    lists = [index.keyword_search(generation, text, limit, among) for text in texts if terms(text)]
+    lists = [index.keyword_search(generation, text, limit, among, tags) for text in texts if terms(text)]
     if query.embedding is None:
         return Matches(query, keywords, statistics, lists, statistics.units)
     vector, calibration = query.embedding
-    nearest = index.vector_search(generation, vector.astype("<f4").tobytes(), limit, among)
+    nearest = index.vector_search(generation, vector.astype("<f4").tobytes(), limit, among, tags)
     if len(nearest) < limit:  # these are all that there are
         return Matches(query, keywords, statistics, [*lists, nearest], len(nearest))
     # Passages in the query's own language crowd the others out. The first layout records no languages.
     if (own_term in statistics.idf) == (other_term in statistics.idf):
         moved = calibration.towards(vector, query.language, other)
-        lists.append(index.vector_search(generation, moved.astype("<f4").tobytes(), limit, among))
+        lists.append(index.vector_search(generation, moved.astype("<f4").tobytes(), limit, among, tags))
     return Matches(query, keywords, statistics, [*lists, nearest], statistics.units)
 
 

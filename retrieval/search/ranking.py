@@ -87,7 +87,12 @@ def _score(matches: Matches, candidates: list[Candidate], settings: SearchSettin
     else:
         scores = keywords.score if weight else vectors @ vector
     topical = has_meaning * calibration.topic_similarity(vector, query.language, vectors, languages)
-    floor = floor_for(settings.min_score, matches.searched, matches.keywords.word_count)
+    floor = floor_for(
+        settings.min_score,
+        matches.searched,
+        matches.keywords.word_count,
+        calibration.reliability(query.language),
+    )
     relevant = is_relevant(scores, topical, keywords, floor) | bool(query.phrases)  # they hold what was asked
     best = _best_by_place(places, scores, relevant)
     return _backed_by_second_matches(best, places, scores) if is_hybrid else best

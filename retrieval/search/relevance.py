@@ -18,13 +18,15 @@ _FIRST_HITS = 10
 _SHARE_FOR_LATER_HITS = 0.6
 
 
-def floor_for(min_score: float, units: int, words: int) -> float:
+def floor_for(min_score: float, units: int, words: int, reliability: float) -> float:
     """Adjust `search.min_score` to what unrelated passages reach by chance.
 
     The best of n grows with the root of log n, and a long query resembles more passages than a short one.
+    Where the model cannot read the language, keywords are all the evidence that there is, so less will do.
     """
     by_size = math.sqrt(min(1, math.log(units + 2, _LARGE_INDEX)))
-    return min_score * by_size * math.pow(max(1, words / _LONG_QUERY), _RISE_WITH_LENGTH)
+    by_model = (1 + reliability) / 2
+    return min_score * by_size * by_model * math.pow(max(1, words / _LONG_QUERY), _RISE_WITH_LENGTH)
 
 
 def is_relevant(

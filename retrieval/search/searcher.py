@@ -1,19 +1,22 @@
 """One query path over every store."""
 
 import threading
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from docbeam.backends.catalog import generations, lookup
+from docbeam.backends.catalog import generations, lookup, outdated_rows
 from docbeam.backends.models.calibration import Calibration, calibrate
 from docbeam.backends.models.embedding import Embedder, identify, load_embedder
 from docbeam.backends.stores.base import SearchIndex
 from docbeam.backends.workspace import Workspace, require_same_model
+from docbeam.retrieval import filtering
 from docbeam.retrieval.results import Hit, SearchResult
 from docbeam.retrieval.search import matching
 from docbeam.retrieval.search.candidates import CheckedMatches
 from docbeam.retrieval.search.hits import build_hits
+from docbeam.retrieval.search.matching import Narrowing
 from docbeam.retrieval.search.query import Embedding, Query, parse_query
 from docbeam.retrieval.search.ranking import best_of_each_document, rank
 from docbeam.retrieval.search.selection import Selected, select_chunks
@@ -21,6 +24,7 @@ from docbeam.schemas.errors import DocbeamError, DocumentError, Unavailable, Usa
 from docbeam.schemas.index import Generation
 from docbeam.schemas.search import MOST_HITS, Filters
 from docbeam.schemas.text import canonical
+from docbeam.schemas.where import Where, parse_where, tag_filter
 
 _LONGEST_QUERY = 4000
 _LEAST_DEPTH, _MOST_DEPTH, _DEEPER = 50, 3 * MOST_HITS, 8
@@ -30,20 +34,20 @@ _ATTEMPTS = 4
 class _Request(NamedTuple):
     texts: list[str]  # the query, then its rewrites
     hits: int
-    filters: Filters
+    narrowing: Narrowing
     one_per_document: bool
 
 
 class _Model:
     def __init__(self, embedder: Embedder, key: str) -> None:
-        self._embedder, self._key = embedder, key
+        self.embedder, self._key = embedder, key
         self._calibration: Calibration | None = None
         self._calibrating = threading.Lock()
 
     def embed(self, query: Query) -> Query:
-        vector = self._embedder.embed_query(query.text)  # first, since it soon gives up on a dead server
+        vector = self.embedder.embed_query(query.text)  # first, since it soon gives up on a dead server
         with self._calibrating:
-            self._calibration = self._calibration or calibrate(self._embedder, self._key)
+            self._calibration = self._calibration or calibrate(self.embedder, self._key)
         return query._replace(embedding=Embedding(vector, self._calibration))
 
 
@@ -54,6 +58,13 @@ class Searcher:
         self.workspace = workspace
         self._pinned = generation
         self._models: dict[str, _Model] = {}
+        self.scope: Where = ()  # documents that do not pass it seem not to exist
+
+    def within(self, scope: Where) -> Self:
+        """Return a view that sees only the scope's documents. It shares the model and the connections."""
+        view = copy(self)
+        view.scope = self.scope + scope
+        return view
 
     def search(
         self,
@@ -68,11 +79,11 @@ class Searcher:
         """`chat=False` leaves out the steps that use the chat model, even if there is one."""
         if not 1 <= k <= MOST_HITS:
             raise UsageError(f"The number of hits must be from 1 to {MOST_HITS:,}.")
-        if filters and isinstance(filters.documents, str):
-            raise UsageError("`documents` takes a list of ids, such as [document_id].")
+        skipped: list[str] = []
+        narrowing = self._narrowing(filters or Filters(), skipped)
         # Cut first, with room for decomposed syllables, so that a huge query costs no more than a long one.
         text = canonical(query.strip()[: 3 * _LONGEST_QUERY + 1]).strip()
-        settings, skipped = self.workspace.settings, list[str]()
+        settings = self.workspace.settings
         if not text:
             return SearchResult(text, [])
         if len(text) > _LONGEST_QUERY:
@@ -87,9 +98,7 @@ class Searcher:
         rewrites = chat_steps.rewrite(text) if chat_steps else []
         reordered = rerank or (chat_steps and settings.chat.rerank)
         count = max(k, settings.search.rerank_depth) if reordered else k
-        hits = self._retrieve(
-            _Request([text, *rewrites], count, filters or Filters(), one_per_document), skipped
-        )
+        hits = self._retrieve(_Request([text, *rewrites], count, narrowing, one_per_document), skipped)
         if rerank and hits:
             from docbeam.retrieval.search.rerank import cross_encode
 
@@ -98,9 +107,23 @@ class Searcher:
             hits = chat_steps.rate_hits(text, hits)
         return SearchResult(text, hits[:k], rewrites, list(dict.fromkeys(skipped)))
 
+    def embed_query(self, text: str) -> list[float]:
+        """Return the vector with which to search the rows of a store directly."""
+        vector: list[float] = self._model(self._generation()).embedder.embed_query(canonical(text)).tolist()
+        return vector
+
     def warm_up(self) -> None:
         """Load the model and open the index now, instead of on the first query."""
         self.search("docbeam", 1, chat=False)
+
+    def _narrowing(self, filters: Filters, skipped: list[str]) -> Narrowing:
+        if isinstance(filters.documents, str):
+            raise UsageError("`documents` takes a list of ids, such as [document_id].")
+        if where := parse_where(filters.where or ()):
+            generation = self._generation()
+            with self.workspace.catalog.reading() as db:
+                skipped += filtering.check(db, generation.id, where, self.scope)
+        return Narrowing(filters, self.scope + filtering.year_clauses(filters) + where)
 
     def _retrieve(self, wanted: _Request, skipped: list[str]) -> list[Hit]:
         """Ask the store, then check its matches in one snapshot. Ask again if that shows the need."""
@@ -113,10 +136,14 @@ class Searcher:
             if generation.model.key not in by_model:
                 by_model[generation.model.key] = self._embed(generation, wanted.texts, skipped)
             queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
+            where = wanted.narrowing.where
+            tags = tag_filter(where) if where and outdated_rows.are_current(catalog, generation.id) else None
             try:
                 index = self._index(generation)
                 index.refresh(generation, revision)
-                found = matching.find_matches(catalog, index, generation, queries, wanted.filters, limit)
+                found = matching.find_matches(
+                    catalog, index, generation, queries, wanted.narrowing, tags, limit
+                )
             except (DocbeamError, OSError, ValueError):
                 if self._generation().id == generation.id:
                     raise
@@ -127,7 +154,7 @@ class Searcher:
                 if not serving or serving.id != generation.id:
                     moves += 1
                     continue
-                checked = CheckedMatches(db, generation.id, found, revision, seen)
+                checked = CheckedMatches(db, generation.id, found, revision, seen, wanted.narrowing)
                 seen = checked.versions
                 crowded = checked.crowded_out(limit, depth)
                 if (asked := asked + 1) < _ATTEMPTS and (crowded or checked.replaced()):
@@ -152,9 +179,6 @@ class Searcher:
         """Also say whether to look deeper: matches were copies, of one document, or lacked the phrases."""
         settings = self.workspace.settings.search
         ranking = rank(checked.candidates(depth), settings)
-        if wanted.filters and (changed := checked.changed()):
-            barred = changed - set(lookup.passing(db, generation.id, wanted.filters, changed))
-            ranking = [each for each in ranking if each.place[0] not in barred]
         eligible = best_of_each_document(ranking) if wanted.one_per_document else ranking
         selected = select_chunks(db, generation.id, eligible, wanted.hits, queries[0].keywords, settings)
         first_try_at_phrases = bool(queries[0].phrases) and depth == _first_depth(wanted)

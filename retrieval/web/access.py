@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
-TOKEN_VARIABLE = "DOCBEAM_TOKEN"
+from docbeam.retrieval.tokens import TOKEN_VARIABLE, InvalidToken, is_signed_token, scope_of
+from docbeam.schemas.where import Where
 
 
 class Refusal(Exception):
@@ -22,13 +23,20 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def authorize(request: Request, token: str | None) -> None:
+def authorize(request: Request, token: str | None) -> Where | None:
+    """Return the scope of a read-only caller, or None for one who may do everything."""
     headers = request.headers
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    given = given.strip() if scheme.lower() == "bearer" else ""
     if token:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
-            raise Refusal(401, "UNAUTHORIZED", "Send the server's token, as `Authorization: Bearer TOKEN`.")
-        return
+        try:
+            return None if hmac.compare_digest(given.encode(), token.encode()) else scope_of(given, token)
+        except InvalidToken as error:
+            raise Refusal(401, "UNAUTHORIZED", str(error)) from None
+    if is_signed_token(given):  # whose sender counts on its scope
+        raise Refusal(
+            401, "UNAUTHORIZED", f"This server cannot check a token. Start it with {TOKEN_VARIABLE} set."
+        )
     host = headers.get("host", "")
     # A site can point its own name at this machine, but cannot make the browser send ours.
     if not is_loopback(_host_name(host)):
@@ -38,6 +46,7 @@ def authorize(request: Request, token: str | None) -> None:
     own_page = headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     if not own_page or headers.get("origin", f"http://{host}") != f"http://{host}":
         raise Refusal(403, "FORBIDDEN", "Pages of other sites may not call this server.")
+    return None
 
 
 def _host_name(header: str) -> str:

@@ -6,12 +6,25 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import asdict
+from sqlalchemy import Connection
 
-from docbeam.backends.catalog import documents, generations, graphs, jobs, listing, lookup, surveys, uploads
+from docbeam.backends import own_metadata
+from docbeam.backends.catalog import (
+    attributes,
+    documents,
+    generations,
+    graphs,
+    jobs,
+    listing,
+    lookup,
+    surveys,
+    uploads,
+)
 from docbeam.backends.catalog.documents import StoredDocument
+from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.uploads import Upload
 from docbeam.backends.workspace import NoIndex
-from docbeam.retrieval import excerpts, reader
+from docbeam.retrieval import excerpts, filtering, reader
 from docbeam.retrieval.answer import answer
 from docbeam.retrieval.excerpts import Excerpt
 from docbeam.retrieval.index import Index
@@ -22,6 +35,7 @@ from docbeam.retrieval.web import messages, public
 from docbeam.retrieval.web.messages import DocumentDetails, DocumentList, JobList, JobStatus
 from docbeam.schemas.jobs import ROW
 from docbeam.schemas.text import canonical, file_name
+from docbeam.schemas.where import Where, parse_where
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +43,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 class Intake(Protocol):
     """The operations that need the indexing side, which this package does not import."""
 
-    def upload(self, file: Path, name: str, content_type: str | None, document_id: str | None) -> Upload: ...
+    def upload(
+        self,
+        file: Path,
+        name: str,
+        content_type: str | None,
+        document_id: str | None,
+        metadata: dict[str, Any] | None,
+    ) -> Upload: ...
 
     def reindex(self, document_id: str, encoding: str | None, ocr: bool) -> Upload: ...
 
@@ -49,6 +70,7 @@ class Received(NamedTuple):
     name: str
     content_type: str | None
     document_id: str | None
+    metadata: dict[str, Any] | None
 
 
 class Picture(NamedTuple):
@@ -67,24 +89,28 @@ class Operation(NamedTuple):
     path: str
     status: int
     function: Callable[..., Any]  # takes the path's parameters, and `request` if it has one
+    reads_only: bool
 
 
 OPERATIONS: list[Operation] = []
 
 
-def _route(method: str, path: str, status: int = 200) -> Callable[[F], F]:
+def _route(method: str, path: str, status: int = 200, *, reads_only: bool = False) -> Callable[[F], F]:
     def register(function: F) -> F:
-        OPERATIONS.append(Operation(method, path, status, function))
+        OPERATIONS.append(Operation(method, path, status, function, reads_only or method == "GET"))
         return function
 
     return register
 
 
 class Api:
-    def __init__(self, index: Index, intake: Intake) -> None:
-        self.workspace = index.workspace
+    def __init__(self, index: Index, intake: Intake, *, read_only: bool = False) -> None:
+        self.workspace, self._scope, self._read_only = index.workspace, index.scope, read_only
         self._index, self._intake = index, intake
         self._catalog, self._output = index.workspace.catalog, index.workspace.output
+
+    def for_reader(self, scope: Where) -> "Api":
+        return Api(self._index.within(scope), self._intake, read_only=True)
 
     @_route("GET", "/health")
     def health(self) -> messages.Health:
@@ -97,8 +123,8 @@ class Api:
         """What the index holds."""
         with self._catalog.reading() as db:
             serving = generations.serving(db)
-            totals = documents.totals(db, serving.id if serving else 0)
-            failed = surveys.states(db, serving.id).get("failed", 0) if serving else 0
+            totals = documents.totals(db, serving.id if serving else 0, self._scope)
+            failed = surveys.states(db, serving.id, self._scope).get("failed", 0) if serving else 0
         settings = self.workspace.settings
         return messages.Status(
             totals["documents"],
@@ -108,16 +134,17 @@ class Api:
             settings.serve.upload_mb,
             bool(serving and serving.settings.knowledge.enabled),
             self._intake.has_ocr(),
+            self._read_only,
         )
 
     @_route("GET", "/search")
-    @_route("POST", "/search")
+    @_route("POST", "/search", reads_only=True)
     def search(self, request: messages.SearchRequest) -> SearchResult:
         """Find the passages that match a query."""
         options = {"chat": request.chat, "one_per_document": request.one_per_document}
         return public.search_result(self._search(request.query, request.k, request, **options))
 
-    @_route("POST", "/ask")
+    @_route("POST", "/ask", reads_only=True)
     def ask(self, request: messages.AskRequest) -> Answer:
         """Answer a question from the hits alone, with citations."""
         found = self._search(request.question, request.k, request)
@@ -131,10 +158,13 @@ class Api:
     @_route("GET", "/documents")
     def list_documents(self, request: messages.ListRequest) -> DocumentList:
         """The documents, failed ones included."""
+        where = parse_where(request.where)
         with self._catalog.reading() as db:
             if not (serving := generations.serving(db)):
                 return DocumentList([], None, 0)
-            page = listing.page(db, serving.id, **asdict(request))
+            filtering.check(db, serving.id, where, self._scope)
+            options: dict[str, Any] = asdict(request) | {"where": self._scope + where}
+            page = listing.page(db, serving.id, **options)
             found = jobs.load(db, serving.id, page.document_ids)
             stored = documents.load(db, serving.id, page.document_ids)
         listed = [
@@ -146,16 +176,33 @@ class Api:
     def show(self, document_id: str) -> DocumentDetails:
         """One document's state, metadata and whole text."""
         with self._catalog.reading() as db:
-            serving = generations.serving(db)
-            job = jobs.load(db, serving.id, [document_id]).get(document_id) if serving else None
-            if not serving or not job or job.state == "removed":
-                raise NotFound
-            stored = documents.load(db, serving.id, [document_id]).get(document_id)
-            text = lookup.text(db, serving.id, document_id)
+            generation, job = self._job_of(db, document_id)
+            stored = documents.load(db, generation, [document_id]).get(document_id)
+            text = lookup.text(db, generation, document_id)
         status = asdict(public.document_status(job, stored, self._output))
         if stored:
             status |= {key: getattr(stored, key) for key in ("token", "media_type", "metadata", "extra")}
         return DocumentDetails(**status, text=text)
+
+    @_route("PUT", "/documents/{document_id}/metadata")
+    def replace_metadata(self, document_id: str, request: messages.OwnMetadata) -> messages.OwnMetadata:
+        """Replace your own metadata of a document. It holds at once; nothing is parsed or embedded."""
+        return self._change_metadata(document_id, request, merge=False)
+
+    @_route("PATCH", "/documents/{document_id}/metadata")
+    def update_metadata(self, document_id: str, request: messages.OwnMetadata) -> messages.OwnMetadata:
+        """Change only the given keys of your own metadata. `null` removes one."""
+        return self._change_metadata(document_id, request, merge=True)
+
+    @_route("GET", "/keys")
+    def keys(self, request: messages.CountsRequest) -> messages.Keys:
+        """The keys that `where` can name, each with the number of documents that have it."""
+        return messages.Keys(self._index.key_counts(**asdict(request)))
+
+    @_route("GET", "/values")
+    def values(self, request: messages.ValuesRequest) -> messages.Values:
+        """The values of a key, each with the number of documents that have it, the commonest first."""
+        return messages.Values(self._index.value_counts(**asdict(request)))
 
     @_route("DELETE", "/documents/{document_id}")
     def delete(self, document_id: str) -> messages.Removed:
@@ -174,7 +221,7 @@ class Api:
     def contents(self, document_id: str, request: messages.Versioned) -> messages.Contents:
         """A document's title and headings, and the ways in which it can be shown."""
         with self._catalog.reading() as db:
-            generation, stored = reader.served(db, document_id, request.token)
+            generation, stored = reader.served(db, self._scope, document_id, request.token)
             segments = lookup.layout(db, generation, stored.document_id)
             version = lookup.versions(db, generation, [stored.document_id])[stored.document_id]
         return messages.Contents(
@@ -193,7 +240,7 @@ class Api:
     def excerpt(self, document_id: str, request: messages.ExcerptRequest) -> Excerpt:
         """The headings, paragraphs, tables and pictures in a range of at most 40,000 characters."""
         with self._catalog.reading() as db:
-            generation, stored = reader.served(db, document_id, request.token)
+            generation, stored = reader.served(db, self._scope, document_id, request.token)
             return excerpts.excerpt(db, generation, stored, request.start, request.end)
 
     @_route("GET", "/documents/{document_id}/file")
@@ -207,13 +254,15 @@ class Api:
     @_route("GET", "/documents/{document_id}/section")
     def section(self, document_id: str, request: messages.SectionRequest) -> Section:
         """The whole section that holds a chunk, or one near it."""
-        return reader.section(self.workspace, document_id, request.chunk_index, request.step, request.token)
+        return reader.section(
+            self.workspace, self._scope, document_id, request.chunk_index, request.step, request.token
+        )
 
     @_route("GET", "/documents/{document_id}/highlight")
     def highlight(self, document_id: str, request: messages.HighlightRequest) -> messages.Highlight:
         """Where a chunk of a PDF stands on its page."""
         with self._catalog.reading() as db:
-            generation, stored = reader.served(db, document_id, request.token)
+            generation, stored = reader.served(db, self._scope, document_id, request.token)
             place = (document_id, min(request.chunk_index, stored.chunk_count))
             chunk = lookup.chunks(db, generation, [place]).get(place)
             on = lookup.segments(db, generation, document_id, [chunk.segment_index] if chunk else [])
@@ -250,8 +299,8 @@ class Api:
     def graph(self, document_id: str, request: messages.Versioned) -> messages.DocumentGraph:
         """A document's knowledge graph, and the documents that it cites or is cited by."""
         with self._catalog.reading() as db:
-            generation, stored = reader.served(db, document_id, request.token)
-            found = graphs.current(db, generation, stored.document_id)
+            generation, stored = reader.served(db, self._scope, document_id, request.token)
+            found = graphs.current(db, generation, stored.document_id, self._scope)
             linked = [each.document_id for each in found.cites + found.cited_by] if found else []
             titles = {key: title_of(each) for key, each in documents.load(db, generation, linked).items()}
         if found is None:
@@ -272,22 +321,45 @@ class Api:
         with self._catalog.reading() as db:
             serving = generations.serving(db)
             return messages.Sightings(
-                graphs.sightings(db, serving.id, request.name, request.limit) if serving else []
+                graphs.sightings(db, serving.id, request.name, request.limit, self._scope) if serving else []
             )
 
     @_route("GET", "/jobs")
     def list_jobs(self, request: messages.JobsRequest) -> JobList:
         """The latest upload and re-index jobs, newest first."""
-        return JobList(
-            [public.job_status(job, self._output) for job in uploads.recent(self._catalog, request.limit)]
-        )
+        return JobList(self._jobs(request.limit))
 
     @_route("GET", "/jobs/{job_id}")
     def job(self, job_id: str) -> JobStatus:
         """How a job stands. It has ended once it is done, failed or cancelled."""
-        if (job := uploads.load(self._catalog, job_id)) is None:
+        if not (found := self._jobs(1, job_id)):
             raise NotFound("There is no such job.")
-        return public.job_status(job, self._output)
+        return found[0]
+
+    def _jobs(self, limit: int, job_id: str | None = None) -> list[JobStatus]:
+        with self._catalog.reading() as db:
+            serving = generations.serving(db)
+            found = uploads.recent(db, serving.id if serving else 0, self._scope, limit, job_id)
+        return [public.job_status(job, self._output) for job in found]
+
+    def _job_of(self, db: Connection, document_id: str) -> tuple[int, Job]:
+        """Return the serving generation's number, and its record of a document that may have failed."""
+        serving = generations.serving(db)
+        job = jobs.load(db, serving.id, [document_id]).get(document_id) if serving else None
+        if not serving or not job or job.state == "removed":
+            raise NotFound
+        if not attributes.is_passing(db, serving.id, document_id, self._scope):
+            raise NotFound
+        return serving.id, job
+
+    def _change_metadata(
+        self, document_id: str, request: messages.OwnMetadata, *, merge: bool
+    ) -> messages.OwnMetadata:
+        with self._catalog.reading() as db:
+            self._job_of(db, document_id)
+        return messages.OwnMetadata(
+            own_metadata.change(self.workspace, document_id, request.metadata, merge=merge)
+        )
 
     def _search(self, text: str, k: int, request: messages.FilteredRequest, **options: bool) -> SearchResult:
         try:
@@ -297,7 +369,7 @@ class Api:
 
     def _stored(self, document_id: str, token: int | None) -> StoredDocument:
         with self._catalog.reading() as db:
-            return reader.served(db, document_id, token)[1]
+            return reader.served(db, self._scope, document_id, token)[1]
 
 
 def _has_file(stored: StoredDocument) -> bool:

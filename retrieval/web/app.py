@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from importlib.resources import files
@@ -24,6 +24,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from docbeam.backends import own_metadata
 from docbeam.retrieval.reader import NotFound, Replaced
 from docbeam.retrieval.web import openapi
 from docbeam.retrieval.web.access import Refusal, authorize
@@ -36,7 +37,7 @@ from docbeam.schemas.text import canonical
 
 Handler = Callable[[Request], Awaitable[Response]]
 
-_FORM_OVERHEAD = 2**16
+_FORM_OVERHEAD = 2**17
 # These get threads of their own, so that a crowd of them holds up no health check, upload or listing.
 _SLOW, _SLOW_AT_ONCE = (Api.search, Api.ask, Api.page, Api.file), 32
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -57,6 +58,7 @@ _STATUS_OF_CODE = {
 _KINDS = [
     (NotFound, 404, "NOT_FOUND"),
     (Replaced, 409, "DOCUMENT_CHANGED"),
+    (own_metadata.UploadPending, 409, "DOCUMENT_CHANGED"),
     (UsageError, 400, "BAD_REQUEST"),
     (Unavailable, 503, ErrorCode.STORE_UNAVAILABLE),
     (DocbeamError, 500, "INTERNAL_ERROR"),
@@ -107,8 +109,10 @@ def _handler(api: Api, operation: Operation, token: str | None, threads: Capacit
 
     async def handle(request: Request) -> Response:
         try:
-            if operation.function is not Api.health:
-                authorize(request, token)
+            scope = None if operation.function is Api.health else authorize(request, token)
+            if scope is not None and not operation.reads_only:
+                raise Refusal(403, "FORBIDDEN", "This token can only read.")
+            caller = api if scope is None else api.for_reader(scope)
             arguments: dict[str, Any] = {
                 name: canonical(unquote(value)) for name, value in request.path_params.items()
             }
@@ -119,7 +123,7 @@ def _handler(api: Api, operation: Operation, token: str | None, threads: Capacit
                 elif kind:
                     arguments["request"] = await _parsed(request, kind)
                 result = await to_thread.run_sync(
-                    partial(operation.function, api, **arguments), limiter=threads
+                    partial(operation.function, caller, **arguments), limiter=threads
                 )
             if isinstance(result, Picture):
                 return Response(result.content, headers=_HEADERS, media_type=result.media_type)
@@ -134,14 +138,15 @@ def _handler(api: Api, operation: Operation, token: str | None, threads: Capacit
 
 async def _parsed(request: Request, kind: type[msgspec.Struct]) -> msgspec.Struct:
     try:
-        if request.method == "POST":
+        if request.method in ("POST", "PUT", "PATCH"):
             too_long = Refusal(413, ErrorCode.LIMIT_EXCEEDED, "The request is larger than 1 MB. Shorten it.")
             return msgspec.convert(
                 json.loads(await _limited(request, MEGABYTE, too_long).body() or "{}"), kind
             )
         given = request.query_params
         values = {
-            name: given.getlist(name) if name == "documents" else canonical(given[name]) for name in given
+            name: given.getlist(name) if name in ("documents", "where") else canonical(given[name])
+            for name in given
         }
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -161,10 +166,20 @@ async def _received(request: Request, limit_mb: int) -> AsyncIterator[Received]:
             raise UsageError("Send multipart/form-data, with the document in a field named `file`.")
         if (file.size or 0) > limit_mb * MEGABYTE:
             raise too_large
+        metadata = _metadata(form.get("metadata"))
         with NamedTemporaryFile(prefix="docbeam-upload-") as copy:
             await to_thread.run_sync(shutil.copyfileobj, file.file, copy)
             copy.flush()
-            yield Received(Path(copy.name), file.filename or "", file.content_type, document_id)
+            yield Received(Path(copy.name), file.filename or "", file.content_type, document_id, metadata)
+
+
+def _metadata(field: UploadFile | str | None) -> dict[str, Any] | None:
+    if field is None or field == "":
+        return None
+    with suppress(msgspec.DecodeError, RecursionError):
+        if isinstance(field, str):
+            return own_metadata.validated(msgspec.json.decode(field))
+    raise UsageError('The field `metadata` must be a JSON object, such as {"team": "legal"}.')
 
 
 def _limited(request: Request, limit: int, refusal: Refusal) -> Request:

@@ -8,14 +8,19 @@ from docbeam.backends.catalog.graphs import Citation, Sighting
 from docbeam.backends.catalog.listing import Sort
 from docbeam.backends.catalog.uploads import Kind, State
 from docbeam.retrieval.excerpts import Heading
+from docbeam.retrieval.results import KeyCount, ValueCount
 from docbeam.schemas.document import Box, Metadata
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.graph import Entity, Triple
 from docbeam.schemas.search import MOST_HITS, Filters, Year
+from docbeam.schemas.where import MOST_CONDITIONS
 
 Count = Annotated[int, Meta(ge=1, le=MOST_HITS)]
 Name = Annotated[str, Meta(max_length=1000)]
 Ids = Annotated[tuple[Name, ...], Meta(max_length=1000)]
+Conditions = Annotated[
+    tuple[Name, ...], Meta(max_length=MOST_CONDITIONS, description="Such as `team=legal` and `date>=2023`.")
+]
 Natural = Annotated[int, Meta(ge=0, le=2**62)]
 
 
@@ -32,10 +37,17 @@ class FilteredRequest(Query, kw_only=True):
     year_to: Year | None = None
     author: Annotated[Name | None, Meta(description="Part of an author's name.")] = None
     source: Annotated[Name | None, Meta(description="Part of the file's name.")] = None
+    where: Conditions = ()
 
     def filters(self) -> Filters:
         return Filters(
-            self.documents, self.year_from, self.year_to, self.author, self.source, names_only=True
+            self.documents,
+            self.year_from,
+            self.year_to,
+            self.author,
+            self.source,
+            names_only=True,
+            where=self.where,
         )
 
 
@@ -58,6 +70,28 @@ class ListRequest(Query):
     name: Annotated[Name, Meta(description="Part of the title or of the file's name.")] = ""
     sort: Sort = "id"
     descending: bool = False
+    where: Conditions = ()
+
+
+class CountsRequest(Query, kw_only=True):
+    where: Conditions = ()
+    limit: Count = 100
+
+
+class ValuesRequest(CountsRequest):
+    key: Name
+
+
+class OwnMetadata(Query):
+    metadata: dict[str, Any]
+
+
+class Keys(Struct):
+    keys: list[KeyCount]
+
+
+class Values(Struct):
+    values: list[ValueCount]
 
 
 class ReindexRequest(Query):
@@ -206,6 +240,7 @@ class Status(Struct):
     upload_mb: int
     has_graphs: bool
     has_ocr: bool  # whether the server could read scans
+    read_only: bool  # whether the caller's token is
 
 
 class Health(Struct):

@@ -13,7 +13,14 @@ _BINARY = {Picture: "image/*", Download: "*/*"}
 _FORM = {
     "type": "object",
     "required": ["file"],
-    "properties": {"file": {"type": "string", "format": "binary"}, "id": {"type": "string"}},
+    "properties": {
+        "file": {"type": "string", "format": "binary"},
+        "id": {"type": "string"},
+        "metadata": {
+            "type": "string",
+            "description": "A JSON object, which replaces the document's own metadata.",
+        },
+    },
 }
 
 

@@ -87,8 +87,8 @@ def test_uncommitted_units_are_neither_shown_nor_let_crowd_out_the_rest(filled, 
     staged = [Match(UnitKey(filled.id_of("doc.md"), 10**6, at), 99.0) for at in range(500)]
     for name in ("keyword_search", "vector_search"):
 
-        def crowded(index, generation, query, limit, among, search=getattr(LocalIndex, name)):  # noqa: B008
-            return (staged + search(index, generation, query, limit, among))[:limit]
+        def crowded(index, generation, query, limit, *among, search=getattr(LocalIndex, name)):  # noqa: B008
+            return (staged + search(index, generation, query, limit, *among))[:limit]
 
         monkeypatch.setattr(LocalIndex, name, crowded)
     assert editions(docbeam.search("walrus", output=filled.output)) == {"edition0"}

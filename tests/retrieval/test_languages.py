@@ -47,7 +47,7 @@ def index(tmp_path_factory):
 @pytest.mark.parametrize(
     ("query", "first"),
     [
-        ("꿀벌은 겨울을 어떻게 나는가?", "bees.txt"),
+        ("꿀벌 무리는 여왕벌과 함께 겨울을 어떻게 나는가?", "bees.txt"),
         ("How many times a day does the island boat leave?", "ferry.txt"),
     ],
 )

@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_PUT = do_POST = do_DELETE = do_HEAD = _serve
+    do_GET = do_PUT = do_POST = do_PATCH = do_DELETE = do_HEAD = _serve
 
     def log_message(self, *_):
         pass
@@ -175,6 +175,10 @@ class QdrantApi:
                 asked = models.CreateCollection(**request.json())
                 return client.create_collection(
                     name, asked.vectors, asked.sparse_vectors, metadata=asked.metadata
+                )
+            case "PATCH /NAME":
+                return client.update_collection(
+                    name, metadata=models.UpdateCollection(**request.json()).metadata
                 )
             case "PUT /NAME/index":
                 self.indexed.add(models.CreateFieldIndex(**request.json()).field_name)

@@ -33,7 +33,9 @@ def filled(project, backend):
 def test_the_longest_query_for_the_most_hits_among_many_documents(filled):
     query = "walrus 금리를 " + "".join(chr(0xAC00 + number) for number in range(4000))
     ids = (filled.id_of("a.txt"), filled.id_of("b.txt"), *map(str, range(70_000)))
-    result = docbeam.search(query, 1000, output=filled.output, filters=docbeam.Filters(ids))
+    result = docbeam.search(
+        query, 1000, output=filled.output, filters=docbeam.Filters(ids), settings={"search.min_score": 0}
+    )
     shown = " ".join(hit.section_content for hit in result.hits)
     assert ("walrus" in shown, "금리" in shown, len(result.skipped)) == (True, True, 1)
 

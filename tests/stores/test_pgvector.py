@@ -50,7 +50,9 @@ def test_a_vector_search_walks_the_hnsw_index_where_there_can_be_one(store, dime
     made = created(store, dimension=dimension)
     store.write(made, [unit(str(number), seed=number, dimension=dimension) for number in range(30)])
     with store._transaction() as db:
-        assert ids(ranking.nearest(db, made, vector(7, dimension), 1, None)) == ["7"]
+        assert ids(
+            ranking.nearest(db, made, vector(7, dimension), 1, ranking.narrowing(db, made, None, None))
+        ) == ["7"]
         scans = """SELECT coalesce(sum(pg_stat_get_xact_numscans(class.oid)), 0)
             FROM pg_class AS class JOIN pg_am ON pg_am.oid = relam WHERE amname = 'hnsw'"""
         assert db.execute(scans).fetchone() == (index_scans,)
@@ -103,7 +105,7 @@ def test_weights_follow_the_chunk_size_of_the_run_that_changes_it(project, postg
     project.write("a.txt", "The old walrus.")
     project.ingest(settings={"stores": "pgvector"})
     project.ingest(settings={"chunk.size": 100})
-    project.write("b.txt", "The old walrus.")
+    project.write("b/a.txt", "The old walrus.")  # a file's name is among its terms
     project.ingest()
     with project.open() as workspace:
         table = workspace.serving().name

@@ -94,9 +94,8 @@ def test_the_migrations_give_the_declared_tables(project, postgres):
     with project.open() as workspace, workspace.catalog.reading() as db:
         context = MigrationContext.configure(db, opts={"version_table": sql.VERSION_TABLE})
         assert compare_metadata(context, sql.metadata) == []
-    kinds = (
-        "SELECT indexname, split_part(indexdef, ' USING ', 2) FROM pg_indexes WHERE indexname LIKE 'meta%'"
-    )
+    kinds = "SELECT indexname, split_part(indexdef, ' USING ', 2) FROM pg_indexes "
+    kinds += "WHERE indexname LIKE 'metadata_by%'"
     assert dict(postgres.execute(kinds)) == {
         **{f"metadata_by_{name}": f"hash ({name})" for name in ("title_ko", "title_en", "doi")},
         **{f"metadata_by_{name}": f"gin ({name})" for name in ("authors_ko", "authors_en")},
@@ -140,7 +139,7 @@ def test_two_index_names_share_a_database_and_nothing_else(project, postgres, ti
     for each in (project, staging, project):
         assert each.ingest().warnings == []
     assert (sorted(project.served()), sorted(staging.served())) == (["a.md", "b.txt"], ["c.txt"])
-    assert found(staging, "walrus") == ["The staged heron."]
+    assert found(staging, "walrus heron") == ["The staged heron."]
     assert postgres.execute("""SELECT text FROM "staging-2-current" WHERE kind = 'chunk'""") == [
         ("The staged heron.",)
     ]

@@ -65,7 +65,7 @@ def test_a_server_gets_the_key_and_payload_indexes(stand_in, connect, monkeypatc
         connect("qdrant").check(8)
     monkeypatch.setenv("DOCBEAM_QDRANT_API_KEY", "k3y")
     created(connect("qdrant"))
-    assert api.indexed == {"document_id", "token"}
+    assert api.indexed == {"document_id", "token", "tags"}
 
 
 def test_the_folder_cannot_be_in_a_bucket():

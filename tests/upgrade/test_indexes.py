@@ -1,10 +1,13 @@
 """Indexes that the last release built open whole, and carry on, with this checkout."""
 
 import json
+import os
 import shutil
 from urllib.parse import quote
 
+import psycopg
 import pytest
+import requests
 
 from tests.upgrade.versions import has_newer_step
 
@@ -50,6 +53,7 @@ def test_a_released_index_carries_on(
     assert_contains(read_on_command_line(current), printed)
     assert_contains(current.exported_chunks(), chunks)
     assert_stores_answer(current, stores)
+    assert_rows_are_migrated(current, stores)
 
     chunks = assert_ingest_redoes_only_what_is_newer(current, chunks)
     assert_stores_answer(current, stores)
@@ -141,11 +145,35 @@ def assert_stores_answer(docbeam, stores):
         import docbeam, json, pathlib, sys
         with docbeam.open_index("docbeam-out", settings={"search.store": sys.argv[1]}) as index:
             results = [index.search(query) for query in sys.argv[2:]]
+            narrow = docbeam.Filters(where=["groups=hr", "pages>2", "doc.language=ko"])
+            results.append(index.search("반도체 cobbles", filters=narrow))
+            assert {hit.document_id for hit in results[-1].hits} == {"news"}
         print(json.dumps([[pathlib.Path(each.hits[0].source).name, each.skipped] for each in results]))
     """
     for store in stores:
         found = json.loads(docbeam.run("-c", code, store, *QUERIES))
-        assert found == [[name, []] for name in QUERIES.values()], store
+        assert found == [[name, []] for name in (*QUERIES.values(), "news.txt")], store
+
+
+def assert_rows_are_migrated(current, stores):
+    """From the catalog alone: the sources are out of reach meanwhile."""
+    (current.folder / "samples").rename(current.folder / "away")
+    assert [current.json("index", "sync")["synced"] for _ in range(2)] == [0 if stores == ["local"] else 7, 0]
+    (current.folder / "away").rename(current.folder / "samples")
+    if stores != ["local"]:
+        own = {"groups": ["hr"], "pages": 3}
+        query = """SELECT DISTINCT title, metadata FROM "docbeam-current" WHERE document_id = 'news'"""
+        with psycopg.connect(os.environ["DOCBEAM_DSN"]) as database:
+            assert [metadata for title, metadata in database.execute(query) if title] == [own]
+        wanted = {"bool": {"filter": [{"term": {"tags": "groups=hr"}}, {"term": {"terms": "txt"}}]}}
+        url = f"{os.environ['DOCBEAM_OPENSEARCH_URL']}/docbeam-current/_search"
+        [row] = requests.post(url, json={"query": wanted}).json()["hits"][
+            "hits"
+        ]  # the one with the file's name
+        assert (row["_source"]["metadata"], row["_source"]["source"]) == (
+            own,
+            str(current.folder / "news.txt"),
+        )
 
 
 def assert_ingest_redoes_only_what_is_newer(current, before):

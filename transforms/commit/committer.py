@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from docbeam.backends import artifacts, interrupt
-from docbeam.backends.catalog import checkpoints, claims, cleanups, jobs
+from docbeam.backends.catalog import checkpoints, claims, cleanups, documents, jobs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.files import is_remote
 from docbeam.backends.retry import OutageAllowance
+from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
+from docbeam.schemas.attributes import document_fields
 from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode, Unavailable, ValueRefused
-from docbeam.schemas.index import SearchUnit, UnitKey
+from docbeam.schemas.index import SearchUnit, UnitKey, UnitKind
 from docbeam.schemas.jobs import ChunkSet, Claim, DocumentRef, Outcome, Run
 from docbeam.transforms.counters import Counters
 from docbeam.transforms.embed import checksum
@@ -149,6 +151,7 @@ class Committer:
             return self._isolate(chunk_sets, error)
         self._note_checkpoint_if_due()
         self.run_cleanups({each.claim.attempt: each.claim.ref.document_id for each in chunk_sets})
+        try_to_update_rows(self._workspace, self._generation, [each.document_id for each in outcomes])
         return outcomes
 
     def _isolate(self, chunk_sets: Sequence[ChunkSet], error: DocbeamError) -> list[Outcome]:
@@ -190,22 +193,21 @@ class Committer:
 
 
 def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:
-    claim = chunk_set.claim
-    described = [
-        *(("chunk", chunk.search_text, chunk.page_no, chunk.section_title) for chunk in chunk_set.chunks),
-        *((unit.kind, unit.text, None, None) for unit in chunk_set.extra_units),
+    ref, token, chunks = chunk_set.claim.ref, chunk_set.claim.token, chunk_set.chunks
+    read = documents.attributes_of(chunk_set)
+    fields = document_fields(ref.source, chunk_set.document.metadata, ref.extra, read)
+    described: list[tuple[UnitKind, str, int | None, str | None, list[str]]] = [
+        *(
+            ("chunk", each.search_text, each.page_no, each.section_title, each.section_path)
+            for each in chunks
+        ),
+        *((each.kind, each.text, None, None, []) for each in chunk_set.extra_units),
     ]
     return [
         SearchUnit(
-            UnitKey(claim.ref.document_id, claim.token, position),
-            kind,
-            text,
-            vector,
-            page_no,
-            title,
-            claim.ref.source,
+            UnitKey(ref.document_id, token, position), kind, text, vector, page_no, title, path, fields
         )
-        for position, ((kind, text, page_no, title), vector) in enumerate(
+        for position, ((kind, text, page_no, title, path), vector) in enumerate(
             zip(described, chunk_set.vectors, strict=True)
         )
     ]

@@ -10,6 +10,7 @@ from docbeam.backends import artifacts
 from docbeam.backends.catalog import jobs, runs
 from docbeam.backends.catalog.database import writes
 from docbeam.backends.catalog.jobs import Job
+from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.jobs import ROW, DocumentRef, Outcome, Run
@@ -31,7 +32,7 @@ class Planner:
         with self._counters.timed("plan"):
             resolved = self._resolve(refs)
             accepted = writes(self._enlist)(self._workspace.catalog, resolved)
-            self._update_artifacts([each for each, _ in accepted])
+            self._spread_metadata([each for each, _ in accepted])
         pending = {outcome.document_id: each.ref for each, outcome in accepted if outcome.status == "pending"}
         return list(pending.values())
 
@@ -44,7 +45,7 @@ class Planner:
             [ref for ref in refs if not ref.copy_from and (ref.extra or not ref.resolved)]
         )
         writes(resolve.save)(self._workspace.catalog, resolved)
-        self._update_artifacts(resolved)
+        self._spread_metadata(resolved)
         return ready + [each.ref for each in resolved]
 
     def _resolve(self, refs: Sequence[DocumentRef]) -> list[Resolved]:
@@ -75,11 +76,14 @@ class Planner:
             ref.document_id, source, "unchanged" if verdict == "unchanged" else "pending"
         )
 
-    def _update_artifacts(self, resolved: Sequence[Resolved]) -> None:
-        for each in resolved:
-            if each.changes_metadata:
-                self._counters.add({METADATA_CHANGED: 1})
-                artifacts.set_extra(self._workspace, each.ref.document_id, each.extra or {})
+    def _spread_metadata(self, resolved: Sequence[Resolved]) -> None:
+        """Take changed metadata from the catalog to the stage files and to the stores' rows."""
+        changed = {each.ref.document_id: each.extra or {} for each in resolved if each.changes_metadata}
+        if changed:
+            self._counters.add({METADATA_CHANGED: len(changed)})
+            for name, extra in changed.items():
+                artifacts.set_extra(self._workspace, name, extra)
+            try_to_update_rows(self._workspace, self._workspace.serving(), changed)
 
 
 def judge(run: Run, steps: Steps, ref: DocumentRef, job: Job | None) -> Verdict:

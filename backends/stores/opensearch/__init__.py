@@ -20,7 +20,13 @@ from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.retry import retry_during_outage
 from docbeam.backends.stores import sparse
 from docbeam.backends.stores.base import SearchStore
-from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
+from docbeam.backends.stores.common import (
+    STORE_FORMAT,
+    GenerationMissing,
+    require_dimension,
+    require_format,
+    retried,
+)
 from docbeam.backends.stores.opensearch import layout
 from docbeam.backends.stores.opensearch.client import (
     NAME,
@@ -32,7 +38,7 @@ from docbeam.backends.stores.opensearch.client import (
 )
 from docbeam.backends.stores.opensearch.layout import Json
 from docbeam.schemas.errors import DocbeamError, Unavailable
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics, UnitKey
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TagFilter, TermStatistics, UnitKey
 from docbeam.schemas.settings import MEGABYTE, Settings
 
 _OLDEST = (2, 4)  # for filters inside a k-NN query
@@ -54,6 +60,7 @@ class OpenSearchStore:
     def __init__(self, client: opensearchpy.OpenSearch) -> None:
         self._client = client
         self._has_knn: dict[str, bool] = {}
+        self._upgraded: set[str] = set()
         self._refreshed_at: dict[str, int] = {}  # the catalog's revision, by generation
         self._unrefreshed: dict[str, Generation] = {}  # those that this object has written to since
         self._refreshing = threading.Lock()
@@ -83,6 +90,7 @@ class OpenSearchStore:
 
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
         knn = self._knn(generation)
+        self._upgrade(generation)
         encode = msgspec.json.encode
         items = (
             b'{"index":{"_id":"%s"}}\n%s\n'
@@ -114,9 +122,14 @@ class OpenSearchStore:
                 self._refreshed_at[generation.name] = revision
 
     def keyword_search(
-        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        text: str,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
-        return self._search(generation, layout.keyword_query(text, documents), limit)
+        return self._search(generation, layout.keyword_query(text, layout.narrowing(documents, tags)), limit)
 
     @retried
     def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
@@ -135,10 +148,17 @@ class OpenSearchStore:
         return sparse.statistics(frequencies, max(0, field.get("field_statistics", {}).get("doc_count", 0)))
 
     def vector_search(
-        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        vector: bytes,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         limit = min(limit, layout.MOST_HITS)
-        query = layout.vector_query(vector, limit, documents, knn=self._knn(generation))
+        query = layout.vector_query(
+            vector, limit, layout.narrowing(documents, tags), knn=self._knn(generation)
+        )
         return [Match(each.key, layout.cosine(each.score)) for each in self._search(generation, query, limit)]
 
     @retried
@@ -250,6 +270,16 @@ class OpenSearchStore:
             require_format(NAME, generation, mapping.get("_meta", {}).get("docbeam_format"))
             self._has_knn[generation.name] = mapping["properties"]["embedding"]["type"] == "knn_vector"
         return self._has_knn[generation.name]
+
+    @retried
+    def _upgrade(self, generation: Generation) -> None:
+        """Give an index of an earlier format the fields that it lacks."""
+        if generation.name not in self._upgraded:
+            if (marks := self._mapping(generation)["_meta"])["docbeam_format"] < STORE_FORMAT:
+                body = {"_meta": marks | {"docbeam_format": STORE_FORMAT}, "properties": layout.ADDED_FIELDS}
+                with translate_errors(generation):
+                    self._client.indices.put_mapping(index=generation.name, body=body)
+            self._upgraded.add(generation.name)
 
     def _mapping(self, generation: Generation) -> Json:
         with translate_errors(generation):

@@ -9,14 +9,21 @@ import numpy as np
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.stores.common import STORE_FORMAT, unit_fields
 from docbeam.backends.stores.terms import terms, unit_terms
-from docbeam.schemas.index import Generation, SearchUnit, Sweep, UnitKey
+from docbeam.schemas.index import Generation, SearchUnit, Sweep, TagFilter, UnitKey
 from docbeam.schemas.text import sha256
 
 Json = dict[str, Any]
 
 MOST_DIMENSIONS = 16_000
 MOST_HITS = 10_000
-_MOST_CLAUSES = 1000
+# `metadata` is kept as it is and searched through `tags`, so its keys never become fields.
+ADDED_FIELDS = {
+    "source": {"type": "keyword", "ignore_above": 8000},
+    **{name: {"type": "text", "analyzer": "cjk"} for name in ("title", "section_path")},
+    "metadata": {"type": "object", "enabled": False},
+    "tags": {"type": "keyword"},
+}  # since format 1
+_MOST_CLAUSES = 800  # of 1,024, which leaves some to a filter
 _MOST_VALUES = 65_536
 _LEAST_NEIGHBOURS = 100  # Lucene's walk is only as broad as `k`
 # Scores as the plugin does, since a score may not be negative. A float array would not serve:
@@ -54,6 +61,7 @@ def definition(generation: Generation, replicas: int, *, knn: bool) -> Json:
         **{name: {"type": "text", "analyzer": "cjk"} for name in ("section_title", "text")},
         "terms": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
         "embedding": embedding,
+        **ADDED_FIELDS,
     }
     return {
         "settings": {"index": settings},
@@ -68,20 +76,24 @@ def unit_id(key: UnitKey) -> str:
 
 def source(unit: SearchUnit, *, knn: bool) -> Json:
     embedding = _floats(unit.vector) if knn else base64.b64encode(unit.vector).decode()
-    return unit_fields(unit) | {"terms": " ".join(unit_terms(unit)), "embedding": embedding}
+    return unit_fields(unit) | {
+        "tags": unit.document.tags,
+        "terms": " ".join(unit_terms(unit)),
+        "embedding": embedding,
+    }
 
 
-def keyword_query(text: str, documents: Collection[str] | None) -> Json:
+def keyword_query(text: str, among: Json | None) -> Json:
     wanted = " ".join(list(dict.fromkeys(terms(text, is_query=True)))[:_MOST_CLAUSES])
-    return {"bool": {"must": {"match": {"terms": wanted}}, "filter": _among(documents)}}
+    return {"bool": {"must": {"match": {"terms": wanted}}, "filter": among or []}}
 
 
-def vector_query(vector: bytes, limit: int, documents: Collection[str] | None, *, knn: bool) -> Json:
+def vector_query(vector: bytes, limit: int, among: Json | None, *, knn: bool) -> Json:
     if not knn:
         script = {"source": _COSINE, "params": {"query": _floats(vector)}}
-        return {"script_score": {"query": _among(documents), "script": script}}
+        return {"script_score": {"query": among or {"match_all": {}}, "script": script}}
     # Inside the clause the filter applies before the search, which is exact if few units pass it.
-    narrowed = {} if documents is None else {"filter": _among(documents)}
+    narrowed = {"filter": among} if among else {}
     return {"knn": {"embedding": {"vector": _floats(vector), "k": max(limit, _LEAST_NEIGHBOURS), **narrowed}}}
 
 
@@ -98,10 +110,16 @@ def dead_query(sweeps: Sequence[Sweep]) -> Json:
     return {"bool": {"should": [covered(sweep) for sweep in sweeps], "minimum_should_match": 1}}
 
 
-def _among(documents: Collection[str] | None) -> Json:
-    if documents is None:
-        return {"match_all": {}}
-    pages = [{"terms": {"document_id": page}} for page in in_pages(documents, _MOST_VALUES)]
+def narrowing(documents: Collection[str] | None, tags: TagFilter | None) -> Json | None:
+    wanted = [_any_of("tags", group) for group in tags.any_of] if tags else []
+    if documents is not None:
+        wanted.append(_any_of("document_id", documents))
+    barred = [_any_of("tags", tags.none_of)] if tags and tags.none_of else []
+    return {"bool": {"filter": wanted, "must_not": barred}} if wanted or barred else None
+
+
+def _any_of(field: str, values: Collection[str]) -> Json:
+    pages = [{"terms": {field: page}} for page in in_pages(values, _MOST_VALUES)]
     return {"bool": {"should": pages}} if pages else {"match_none": {}}
 
 

@@ -10,11 +10,17 @@ import psycopg
 from docbeam.backends.catalog import engines
 from docbeam.backends.postgres import explain
 from docbeam.backends.stores.base import SearchStore
-from docbeam.backends.stores.common import GenerationMissing, require_dimension, require_format, retried
+from docbeam.backends.stores.common import (
+    STORE_FORMAT,
+    GenerationMissing,
+    require_dimension,
+    require_format,
+    retried,
+)
 from docbeam.backends.stores.pgvector import layout, ranking, requirements
 from docbeam.backends.stores.pgvector.layout import Connection, statement
 from docbeam.schemas.errors import Unavailable
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics
+from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TagFilter, TermStatistics
 from docbeam.schemas.settings import Settings
 
 _NAME = "PostgreSQL"
@@ -29,7 +35,9 @@ WHERE unit.document_id = dead.id AND unit.token < dead.below AND unit.token IS D
 # Without its dimension the column's type never changes, so the view and its grants outlive a model.
 _VIEW = """
 CREATE OR REPLACE VIEW {alias} AS
-SELECT document_id, token, position, kind, page_no, section_title, text, embedding::vector FROM {table}
+SELECT document_id, token, position, kind, page_no, section_title, text, embedding::vector,
+    source, title, section_path, metadata
+FROM {table}
 """
 _TABLE_OF_VIEW = """
 SELECT viewed.relname FROM pg_rewrite AS rule
@@ -54,6 +62,7 @@ class PgvectorStore:
     def __init__(self) -> None:
         self._pool = engines.postgresql_engine()
         self._release = weakref.finalize(self, engines.release, self._pool)
+        self._upgraded: set[str] = set()
         self._keywords = ranking.KeywordRanker()
 
     @retried
@@ -67,15 +76,13 @@ class PgvectorStore:
         with self._transaction() as db:
             requirements.lock_definitions(db)
             db.execute(_CHECKPOINTS)
-            if found := db.execute(_COMMENT, [generation.name]).fetchone():
-                version = found[0].removeprefix(layout.FORMAT_MARK)
-                require_format(_NAME, generation, version.isdecimal() and int(version))
-            else:
+            if _format(db, generation) is None:
                 layout.create_table(db, generation)
                 db.execute("DELETE FROM docbeam_checkpoints WHERE name = %s", [generation.name])
 
     @retried
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
+        self._upgrade(generation)
         by_key = {unit.key: unit for unit in units}
         keys = sorted(by_key)  # so that two writers of the same units cannot deadlock
         ids = [key.document_id for key in keys]
@@ -99,10 +106,17 @@ class PgvectorStore:
 
     @retried
     def keyword_search(
-        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        text: str,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         with self._transaction(generation) as db:
-            return self._keywords.rank(db, generation, text, limit, documents)
+            return self._keywords.rank(
+                db, generation, text, limit, ranking.narrowing(db, generation, documents, tags)
+            )
 
     @retried
     def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
@@ -111,10 +125,17 @@ class PgvectorStore:
 
     @retried
     def vector_search(
-        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        vector: bytes,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         with self._transaction(generation) as db:
-            return ranking.nearest(db, generation, vector, limit, documents)
+            return ranking.nearest(
+                db, generation, vector, limit, ranking.narrowing(db, generation, documents, tags)
+            )
 
     @retried
     def count(self, generation: Generation) -> int:
@@ -154,6 +175,7 @@ class PgvectorStore:
 
     @retried
     def point_alias(self, generation: Generation) -> None:
+        self._upgrade(generation)
         with self._transaction(generation) as db:
             requirements.lock_definitions(db)
             # Waiting behind a long query would hold up every later reader of the view.
@@ -162,6 +184,23 @@ class PgvectorStore:
 
     def close(self) -> None:
         self._release()
+
+    def _upgrade(self, generation: Generation) -> None:
+        """Give a table of an earlier format, and its view, the columns that they lack."""
+        if generation.name in self._upgraded:
+            return
+        with self._transaction(generation) as db:
+            if (_format(db, generation) or STORE_FORMAT) < STORE_FORMAT:
+                requirements.lock_definitions(db)
+                db.execute("SET LOCAL lock_timeout = '5s'")
+                if _format(db, generation) != STORE_FORMAT:  # or another process was first
+                    # The view comes first, as it does for its readers.
+                    if is_viewed := _table_of_view(db, generation.alias) == generation.name:
+                        db.execute(statement("LOCK {alias}", generation))
+                    layout.add_columns(db, generation)
+                    if is_viewed:
+                        db.execute(statement(_VIEW, generation))
+        self._upgraded.add(generation.name)
 
     @contextmanager
     def _transaction(self, generation: Generation | None = None) -> Iterator[Connection]:
@@ -183,6 +222,15 @@ class PgvectorStore:
             if generation and isinstance(error, psycopg.errors.UndefinedTable):
                 raise GenerationMissing(_NAME, generation) from None
             raise explain(error) from None
+
+
+def _format(db: Connection, generation: Generation) -> int | None:
+    """Return None if there is no such table, and refuse a format that this release does not know."""
+    if not (found := db.execute(_COMMENT, [generation.name]).fetchone()):
+        return None
+    version = found[0].removeprefix(layout.FORMAT_MARK)
+    require_format(_NAME, generation, version.isdecimal() and int(version))
+    return int(version)
 
 
 def _table_of_view(db: Connection, alias: str) -> str | None:

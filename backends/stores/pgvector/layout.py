@@ -1,7 +1,9 @@
 """The table of one generation, and its rows in PostgreSQL's binary form."""
 
+import hashlib
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,13 @@ Connection = psycopg.Connection[Any]
 
 MOST_DIMENSIONS = 16_000
 FORMAT_MARK = "docbeam format "
-_INT4 = 23  # the type's oid
+_OIDS = {4: 23, 8: 20}  # of the integer types, by their size
 # A binary COPY hands each column's bytes to the column's own type, so `bytea` passes them through.
-_COPY_TYPES = ["text", "int8", "int4", "text", "int4", "text", "text", "bytea", "bytea", "bytea"]
+_COPIED = {
+    "document_id": "text", "token": "int8", "position": "int4", "kind": "text", "page_no": "int4",
+    "section_title": "text", "text": "text", "source": "text", "title": "text", "section_path": "text[]",
+    "metadata": "jsonb", "tags": "bytea", "embedding": "bytea", "terms": "bytea", "weights": "bytea",
+}  # fmt: skip
 
 _TABLE = """
 CREATE TABLE {table} (
@@ -36,7 +42,14 @@ CREATE TABLE {table} (
 );
 -- Ranking reads `weights` of many rows, so that column stays in the row and the others make room.
 ALTER TABLE {table} ALTER weights SET STORAGE MAIN, ALTER terms SET STORAGE EXTERNAL;
-CREATE INDEX ON {table} USING gin (terms) WITH (gin_pending_list_limit = 1024);
+CREATE INDEX ON {table} USING gin (terms) WITH (gin_pending_list_limit = 1024)
+"""
+# What format 2 adds. A filter reads `tags` of many rows, so it holds their hashes and stays in the row.
+_ADDED = """
+ALTER TABLE {table} ADD source text, ADD title text, ADD section_path text[], ADD metadata jsonb,
+    ADD tags bigint[] NOT NULL DEFAULT '{{}}';
+ALTER TABLE {table} ALTER tags SET STORAGE MAIN;
+CREATE INDEX ON {table} USING gin (tags) WITH (gin_pending_list_limit = 128);
 COMMENT ON TABLE {table} IS {mark}
 """
 
@@ -57,8 +70,8 @@ def as_indexed(generation: Generation, expression: str) -> str:
 
 
 def create_table(db: Connection, generation: Generation) -> None:
-    mark = f"{FORMAT_MARK}{STORE_FORMAT}"
-    db.execute(statement(_TABLE, generation, dimension=generation.model.dimension, mark=mark))
+    db.execute(statement(_TABLE, generation, dimension=generation.model.dimension))
+    add_columns(db, generation)
     if kind := indexed_type(generation):
         hnsw = generation.settings.pgvector
         index = (
@@ -68,16 +81,26 @@ def create_table(db: Connection, generation: Generation) -> None:
         db.execute(statement(index, generation))
 
 
+def add_columns(db: Connection, generation: Generation) -> None:
+    db.execute(statement(_ADDED, generation, mark=f"{FORMAT_MARK}{STORE_FORMAT}"))
+
+
+@lru_cache(maxsize=64)  # all units of a document have the same
+def tag_hashes(tags: tuple[str, ...]) -> list[int]:
+    return [
+        int.from_bytes(hashlib.blake2b(tag.encode(), digest_size=8).digest(), signed=True) for tag in tags
+    ]
+
+
 def row(generation: Generation, unit: SearchUnit) -> tuple[Any, ...]:
     keywords = sparse.unit_vector(generation, unit)
     count = len(keywords.indices)
-    sized = np.full((count, 2), 4, ">i4")
-    sized[:, 1] = keywords.indices
     return (
         *unit_fields(unit).values(),
+        _integer_array(tag_hashes(unit.document.tags), 8),
         struct.pack(">hh", len(unit.vector) // 4, 0)
         + np.frombuffer(unit.vector, "<f4").astype(">f4").tobytes(),
-        struct.pack(">5i", 1, 0, _INT4, count, 1) + sized.tobytes(),
+        _integer_array(keywords.indices, 4),
         struct.pack(">3i", sparse.DIMENSIONS, count, 0)
         + keywords.indices.astype(">i4").tobytes()
         + keywords.weights.astype(">f4").tobytes(),
@@ -85,7 +108,16 @@ def row(generation: Generation, unit: SearchUnit) -> tuple[Any, ...]:
 
 
 def copy_rows(db: Connection, generation: Generation, rows: Iterable[tuple[Any, ...]]) -> None:
-    with db.cursor().copy(statement("COPY {table} FROM STDIN (FORMAT BINARY)", generation)) as copy:
-        copy.set_types(_COPY_TYPES)
+    columns = SQL(", ").join(map(Identifier, _COPIED))
+    command = statement("COPY {table} ({columns}) FROM STDIN (FORMAT BINARY)", generation, columns=columns)
+    with db.cursor().copy(command) as copy:
+        copy.set_types(list(_COPIED.values()))
         for each in rows:
             copy.write_row(each)
+
+
+def _integer_array(values: Sized, size: int) -> bytes:
+    """psycopg would dump each element by itself, which takes longer than the rest of the row."""
+    elements = np.empty(len(values), [("size", ">i4"), ("value", f">i{size}")])
+    elements["size"], elements["value"] = size, values
+    return struct.pack(">5i", 1, 0, _OIDS[size], len(values), 1) + elements.tobytes()

@@ -19,7 +19,16 @@ from docbeam.backends.stores.base import SearchStore
 from docbeam.backends.stores.common import GenerationMissing
 from docbeam.backends.stores.qdrant.clients import Folder, Server
 from docbeam.schemas.errors import DocbeamError, Unavailable, UsageError
-from docbeam.schemas.index import Generation, Match, SearchUnit, Sweep, TermStatistics, UnitKey, fingerprint
+from docbeam.schemas.index import (
+    Generation,
+    Match,
+    SearchUnit,
+    Sweep,
+    TagFilter,
+    TermStatistics,
+    UnitKey,
+    fingerprint,
+)
 from docbeam.schemas.settings import Settings
 
 T = TypeVar("T")
@@ -28,7 +37,11 @@ _NAME = "Qdrant"
 _DENSE, _SPARSE = "dense", "sparse"
 _MOST_DIMENSIONS = 65_536
 _AT_ONCE = 128  # points or sweeps; a request holds 32 MB
-_FILTERED = {"document_id": models.PayloadSchemaType.KEYWORD, "token": models.PayloadSchemaType.INTEGER}
+_FILTERED = {
+    "document_id": models.PayloadSchemaType.KEYWORD,
+    "token": models.PayloadSchemaType.INTEGER,
+    "tags": models.PayloadSchemaType.KEYWORD,
+}
 
 
 def open_store(settings: Settings, output: str) -> SearchStore:
@@ -44,27 +57,24 @@ def open_store(settings: Settings, output: str) -> SearchStore:
 class QdrantStore:
     def __init__(self, place: Server | Folder) -> None:
         self._place = place
+        self._upgraded: set[str] = set()
 
     def check(self, dimension: int) -> None:
         common.require_dimension(_NAME, dimension, _MOST_DIMENSIONS)
         self._call(QdrantClient.get_collections)
 
     def create(self, generation: Generation) -> None:
-        name = generation.name
         if not self._exists(generation):
             try:
                 self._call(partial(_create, generation))
             except (DocbeamError, ValueError):
                 if not self._exists(generation):  # or else another process was first
                     raise
-        about = self._call(lambda client: client.get_collection(name))
-        marks = about.config.metadata or {}  # a server before 1.16 keeps none
-        common.require_format(_NAME, generation, marks.get("docbeam_format", common.STORE_FORMAT))
-        if isinstance(self._place, Server):  # local mode has no indexes
-            for field in _FILTERED.keys() - about.payload_schema.keys():
-                self._call(partial(_index_field, name, field))
+        self._upgrade(generation)
 
     def write(self, generation: Generation, units: Sequence[SearchUnit]) -> None:
+        if generation.name not in self._upgraded:
+            self._upgrade(generation)
         for page in in_pages(units, _AT_ONCE):
             points = [_point(generation, unit) for unit in page]
             self._on(generation, QdrantClient.upsert, points=points, wait=True)
@@ -79,11 +89,16 @@ class QdrantStore:
         """Writes wait until they are applied."""
 
     def keyword_search(
-        self, generation: Generation, text: str, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        text: str,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
         indices = sparse.query_indices(text)  # Qdrant weighs each by its rarity
         query = models.SparseVector(indices=indices, values=[1.0] * len(indices))
-        return self._search(generation, _SPARSE, query, limit, documents) if indices else []
+        return self._search(generation, _SPARSE, query, limit, documents, tags) if indices else []
 
     def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
         indices = {term: sparse.index_of(term) for term in terms}
@@ -108,9 +123,14 @@ class QdrantStore:
         )
 
     def vector_search(
-        self, generation: Generation, vector: bytes, limit: int, documents: Collection[str] | None = None
+        self,
+        generation: Generation,
+        vector: bytes,
+        limit: int,
+        documents: Collection[str] | None = None,
+        tags: TagFilter | None = None,
     ) -> list[Match]:
-        return self._search(generation, _DENSE, np.frombuffer(vector, "<f4").tolist(), limit, documents)
+        return self._search(generation, _DENSE, np.frombuffer(vector, "<f4").tolist(), limit, documents, tags)
 
     def count(self, generation: Generation) -> int:
         with suppress(GenerationMissing):
@@ -152,15 +172,35 @@ class QdrantStore:
     def close(self) -> None:
         self._place.close()
 
+    def _upgrade(self, generation: Generation) -> None:
+        """Add the payload indexes that a new collection, or one of an earlier format, lacks."""
+        about = self._on(generation, QdrantClient.get_collection)
+        marks = about.config.metadata or {}  # a server before 1.16 keeps none
+        common.require_format(_NAME, generation, found := marks.get("docbeam_format", common.STORE_FORMAT))
+        if isinstance(self._place, Server):  # local mode has no indexes
+            for field in _FILTERED.keys() - about.payload_schema.keys():
+                self._call(partial(_index_field, generation.name, field))
+        if found < common.STORE_FORMAT:
+            self._on(
+                generation, QdrantClient.update_collection, metadata={"docbeam_format": common.STORE_FORMAT}
+            )
+        self._upgraded.add(generation.name)
+
     def _search(
-        self, generation: Generation, using: str, query: Any, limit: int, documents: Collection[str] | None
+        self,
+        generation: Generation,
+        using: str,
+        query: Any,
+        limit: int,
+        documents: Collection[str] | None,
+        tags: TagFilter | None,
     ) -> list[Match]:
-        among = None
-        if documents is not None:
-            if not documents:
-                return []
-            listed = models.FieldCondition(key="document_id", match=models.MatchAny(any=list(documents)))
-            among = models.Filter(must=[listed])
+        wanted = [("tags", group) for group in tags.any_of] if tags else []
+        wanted += [] if documents is None else [("document_id", tuple(documents))]
+        if not all(values for _, values in wanted):
+            return []
+        barred = _any_of("tags", tags.none_of) if tags and tags.none_of else None
+        among = models.Filter(must=[_any_of(*each) for each in wanted], must_not=barred) if wanted else None
         found = self._on(
             generation,
             QdrantClient.query_points,
@@ -191,6 +231,10 @@ class QdrantStore:
         return retry_during_outage(once, common.QUICK_RETRY_SECONDS)
 
 
+def _any_of(field: str, values: Collection[str]) -> models.FieldCondition:
+    return models.FieldCondition(key=field, match=models.MatchAny(any=list(values)))
+
+
 def _create(generation: Generation, client: QdrantClient) -> None:
     dense = models.VectorParams(size=generation.model.dimension, distance=models.Distance.COSINE)
     client.create_collection(
@@ -212,7 +256,8 @@ def _point(generation: Generation, unit: SearchUnit) -> models.PointStruct:
         _SPARSE: models.SparseVector(indices=keywords.indices.tolist(), values=keywords.weights.tolist()),
     }
     identity = str(uuid.UUID(fingerprint(unit.key)))
-    return models.PointStruct(id=identity, vector=vectors, payload=common.unit_fields(unit))
+    payload = common.unit_fields(unit) | {"tags": list(unit.document.tags)}
+    return models.PointStruct(id=identity, vector=vectors, payload=payload)
 
 
 def _local_frequencies(client: Any, collection: str) -> dict[int, int]:

@@ -1,19 +1,23 @@
-"""Sources and metadata apart from generations, checkpoints, warnings, plug-ins and the rules of listings.
+"""Sources and metadata apart from generations, checkpoints, warnings, plug-ins, listings and filters.
 
 It only adds, so that a job which the previous release left running can finish.
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, product
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import postgresql
 
-from docbeam.backends.catalog.database import in_pages
+from docbeam.backends.catalog import attributes
+from docbeam.backends.catalog.database import columns_of, in_pages
 from docbeam.backends.files.paths import path_key, real_path
+from docbeam.schemas.attributes import LANGUAGE_SAMPLE, own_attributes, read_attributes
+from docbeam.schemas.document import Metadata
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.text import file_name
 
@@ -37,6 +41,7 @@ def upgrade() -> None:
     )
     wanted = newest.scalar_subquery()
     db.execute(metadata.update().where(metadata.c.extra != wanted).values(extra=wanted))
+    _add_attributes(db)
     # Bugs of ours and a bucket's wrong Content-Type failed documents for good. Each gets another try.
     blamed = jobs.c.error_code.in_(["PARSE_FAILED", "UNSUPPORTED_FORMAT"])
     db.execute(jobs.update().where(jobs.c.state == "failed", blamed).values(fingerprint=""))
@@ -111,6 +116,59 @@ def _keep_to_released_formats(db: sa.Connection) -> None:
     for number, settings in db.execute(sa.select(generations)).all():
         kept = settings | {"listing": {"formats": ["pdf", "docx", "txt", "md"]}}
         db.execute(generations.update().where(generations.c.id == number).values(settings=kept))
+
+
+def _add_attributes(db: sa.Connection) -> None:
+    """Fill the tables that filters read. All rows of server stores count as outdated, by the default."""
+    op.add_column(
+        "document_metadata",
+        sa.Column("rows_outdated", sa.Boolean(), nullable=False, server_default=sa.true()),
+    )
+    op.create_index(
+        "metadata_with_outdated_rows",
+        "document_metadata",
+        ["generation", "document_id"],
+        sqlite_where=sa.text("rows_outdated = 1"),
+        postgresql_where=sa.text("rows_outdated"),
+    )
+    own = _attribute_table("own_attributes", "document_sources", document_id=sa.Text())
+    read = _attribute_table("read_attributes", "documents", generation=sa.Integer(), document_id=sa.Text())
+    tables = sa.MetaData()
+    sources, documents, metadata, generations = (
+        sa.Table(name, tables, autoload_with=db)
+        for name in ("document_sources", "documents", "document_metadata", "generations")
+    )
+
+    def fill(table: sa.Table, query: Any, rows_of: Callable[[Any], list[dict[str, Any]]]) -> None:
+        found = db.execute(query.execution_options(yield_per=500))
+        for page in in_pages(each for row in found for each in rows_of(row)):
+            db.execute(table.insert(), page)
+
+    def read_rows(row: Any) -> list[dict[str, Any]]:
+        about = msgspec.convert(columns_of(row), Metadata)
+        found = read_attributes(row.source, row.media_type, about, row.start)
+        return attributes.rows({row.document_id: found}, generation=row.generation)
+
+    fill(own, sa.select(sources), lambda row: attributes.rows({row.document_id: own_attributes(row.extra)}))
+    start = sa.func.substr(documents.c.text, 1, LANGUAGE_SAMPLE).label("start")
+    fill(read, sa.select(metadata, *documents.c["source", "media_type"], start).join(documents), read_rows)
+    # The embedded index is replayed from the catalog anyway.
+    embedded = [row.id for row in db.execute(sa.select(generations)) if row.settings["stores"] == ["local"]]
+    db.execute(metadata.update().where(metadata.c.generation.in_(embedded)).values(rows_outdated=False))
+
+
+def _attribute_table(name: str, parent: str, **key: Any) -> sa.Table:
+    bytewise = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+    return op.create_table(
+        name,
+        *(sa.Column(column, kind, primary_key=True) for column, kind in key.items()),
+        sa.Column("key", bytewise, primary_key=True),
+        sa.Column("value", bytewise, primary_key=True),
+        sa.Column("order_key", bytewise, nullable=False),
+        sa.ForeignKeyConstraint(list(key), [f"{parent}.{column}" for column in key], ondelete="CASCADE"),
+        sa.Index(f"{name}_by_key", "key", "order_key"),
+        sqlite_with_rowid=False,
+    )
 
 
 def _start_revisions(db: sa.Connection, jobs: sa.Table) -> None:
