@@ -9,8 +9,9 @@ import requests
 import trustme
 from playwright.sync_api import expect
 
+import docbeam
 from tests.retrieval.conftest import write_paper
-from tests.retrieval.pages import choose_files, sign_in, submit, visit
+from tests.retrieval.pages import assert_usable, button, choose_files, sign_in, submit, visit
 from tests.retrieval.served import serving
 
 SECRET = "0123456789abcdef0123456789abcdef"
@@ -68,3 +69,36 @@ def test_on_servers_behind_a_proxy(browser, project, postgres, opensearch, tmp_p
         expect(page.locator(".sheet mark").first).to_be_visible()
         page.get_by_role("link", name="Text").click()
         expect(page.locator("#viewer td").first).to_have_text("March")
+
+
+def test_own_metadata_filters_and_a_scoped_token(browser, project):
+    rows = [
+        {"id": f"{team}-{year}", "text": f"Walrus plan of {team} for {year}.", "team": team, "signed": year}
+        for team, year in [("sales", 2021), ("sales", 2024), ("legal", 2024)]
+    ]
+    project.ingest(manifest=project.manifest(*rows))
+    with serving(project, token=SECRET) as client, visit(browser, client.url) as page:
+        sign_in(page, SECRET)
+        submit(page, "walrus plan")
+        button(page, "Filters").click()
+        teams = page.get_by_role("group", name="team").locator("label")
+        expect(teams).to_have_text(["sales2", "legal1"])
+        teams.first.click()
+        expect(page.locator(".hit")).to_have_count(2)
+        page.get_by_label("Another condition").fill("signed>=2023")
+        button(page, "Add").click()
+        expect(page.locator(".snippet")).to_have_text(["Walrus plan of sales for 2024."])
+        expect(teams).to_have_text(["legal1", "sales1"])
+        assert_usable(page)
+
+        button(page, "Clear filters").click()
+        page.get_by_role("link", name="legal-2024").click()
+        expect(page.locator("#viewer")).to_contain_text("of legal")
+        button(page, "Sign out").click()
+        sign_in(page, docbeam.sign_token(["team=sales"], secret=SECRET))
+        expect(page.locator("#viewer")).to_contain_text("no longer in the index")
+        expect(page.locator(".hit")).to_have_count(2)
+        page.get_by_role("link", name="Documents").click()
+        expect(page.locator("#documents li")).to_have_count(2)
+        expect(page.locator("#drop")).to_have_count(0)
+        expect(page.locator("main")).not_to_contain_text("Delete")

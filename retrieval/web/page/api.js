@@ -11,7 +11,7 @@ export const failure = (code, message) => Object.assign(new Error(message), { co
 export const explain = (error) => t.errors[error.code] ?? error.message;
 
 export function withQuery(path, values) {
-  const given = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
+  const given = Object.entries(values).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each]));
   return `${path}?${new URLSearchParams(given)}`;
 }
 

@@ -14,7 +14,7 @@ export function hasFilters() {
 
 export function requestFilters() {
   const { from, to, author, file, only, where } = state.route;
-  return { year_from: from, year_to: to, author, source: file, documents: only && [only], ...(where.length && { where }) };
+  return { year_from: from, year_to: to, author, source: file, documents: only && [only], where };
 }
 
 export function Filters({ search }) {
