@@ -10,7 +10,13 @@ DASK = ["apache-beam[dask]>=2.79,<3"]
 LANGCHAIN = ["langchain-core>=1,<2"]
 MCP = ["mcp>=2.4,<3"]
 QDRANT = ["qdrant-client>=1.16,<2"]
-SERVE = ["anyio>=4.2", "python-multipart>=0.0.18", "starlette>=1,<2", "uvicorn>=0.34"]
+SERVE = [
+    "anyio>=4.2",
+    "prometheus-client>=0.20",
+    "python-multipart>=0.0.18",
+    "starlette>=1,<2",
+    "uvicorn>=0.34",
+]
 
 setup(
     name="docbeam",

@@ -30,6 +30,7 @@ ENRICHMENTS = "enrichments"  # for the results of any enricher that has no folde
 FOLDERS = (CANONICAL, CHUNKS, METADATA, RECORDS, *OPTIONAL, *KNOWLEDGE, ENRICHMENTS)
 
 _VERSIONED = re.compile(r"g(\d+)-t(\d+)\.")
+_SOURCE = re.compile(rb'("source": ?)"(?:[^"\\]|\\.)*"')
 # Ids are users' text. Readers of Parquet datasets skip folders that begin with `.` or `_`.
 _UNSAFE = re.compile(r'^[._]|[\x00-\x1f%/\\:*?"<>|#\[\]=]')
 
@@ -64,9 +65,6 @@ def read_asset(workspace: Workspace, chunk_set: ChunkSet, path: str) -> bytes | 
 
 
 def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkSet) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     claim, document = chunk_set.claim, chunk_set.document
     ref = claim.ref
     name = _name(generation, ref.document_id, claim.token)
@@ -81,10 +79,8 @@ def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkS
         path = f"{kind}/{name}.json" if kind in FOLDERS else f"{ENRICHMENTS}/{name}.{kind}.json"
         workspace.write(path, msgspec.json.encode(content))
     embedded = list(zip(chunk_set.chunks, chunk_set.vectors, strict=False))  # extra units follow the chunks
-    parquet = pa.BufferOutputStream()
     table = chunk_table(generation, ref.document_id, ref.source, embedded)
-    pq.write_table(table, parquet, use_dictionary=False, write_statistics=False)
-    workspace.write(f"{CHUNKS}/{name}.parquet", parquet.getvalue().to_pybytes())
+    workspace.write(f"{CHUNKS}/{name}.parquet", _parquet(table))
 
 
 def set_extra(workspace: Workspace, document_id: str, extra: dict[str, Any]) -> None:
@@ -94,6 +90,45 @@ def set_extra(workspace: Workspace, document_id: str, extra: dict[str, Any]) -> 
         with suppress(FileNotFoundError, msgspec.DecodeError):  # swept meanwhile, or not ours
             content = msgspec.json.decode(workspace.files.read(f"{workspace.output}/{folder}/{name}"))
             workspace.write_json(f"{folder}/{name}", content | {"extra": extra})
+
+
+def folders_in_use(workspace: Workspace) -> list[str]:
+    """Return the stages' folders that the output has, so that the others need not be searched."""
+    return [stage for stage in FOLDERS if workspace.files.is_folder(f"{workspace.output}/{stage}")]
+
+
+def set_source(workspace: Workspace, stages: Sequence[str], document_id: str, source: str) -> None:
+    """Put the document's new source into its stage files."""
+    for name in files_of(workspace, document_id, stages):
+        if version_of(name.rpartition("/")[2]):
+            with suppress(FileNotFoundError):
+                workspace.write(
+                    name, with_source(name, workspace.files.read(f"{workspace.output}/{name}"), source)
+                )
+
+
+def with_source(name: str, content: bytes, source: str) -> bytes:
+    """Return a stage file's content, with another source."""
+    if not name.endswith(".parquet"):
+        # The first is the document's own. Decoding the whole file would cost more, and lose its layout.
+        return _SOURCE.sub(lambda found: found[1] + msgspec.json.encode(source), content, count=1)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with suppress(pa.ArrowInvalid):  # not ours
+        table = pq.ParquetFile(pa.BufferReader(content)).read()
+        at = table.schema.get_field_index("source")
+        return _parquet(table.set_column(at, table.schema.field(at), pa.repeat(source, len(table))))
+    return content
+
+
+def _parquet(table: "pa.Table") -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    stream = pa.BufferOutputStream()
+    pq.write_table(table, stream, use_dictionary=False, write_statistics=False)
+    return bytes(stream.getvalue().to_pybytes())
 
 
 def write_record(
@@ -113,7 +148,7 @@ def write_record(
 
 def sweep(workspace: Workspace, generation: Generation, dead: Sweep, record: str | None) -> None:
     """Delete the files of dead versions, but not `record`, which tells how the last one ended."""
-    for name in _files(workspace, dead.document_id):
+    for name in files_of(workspace, dead.document_id):
         version = version_of(name.rpartition("/")[2])
         if version and version[0] == generation.id and dead.covers(version[1]) and name != record:
             workspace.files.delete(f"{workspace.output}/{name}")
@@ -139,7 +174,8 @@ def _name(generation: Generation, document_id: str, token: int) -> str:
     return f"{folder_of(document_id)}/g{generation.id}-t{token}"
 
 
-def _files(workspace: Workspace, document_id: str) -> Iterator[str]:
-    for stage in FOLDERS:
+def files_of(workspace: Workspace, document_id: str, stages: Sequence[str] = FOLDERS) -> Iterator[str]:
+    """Give what stands in the document's folder of each stage, relative to the output."""
+    for stage in stages:
         folder = f"{stage}/{folder_of(document_id)}"
         yield from (f"{folder}/{name}" for name in workspace.files.names(f"{workspace.output}/{folder}"))

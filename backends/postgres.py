@@ -25,9 +25,9 @@ _DISK_FULL = "53100"
 _GONE = ("08", "57P")  # the classes of a lost connection and of a shutdown
 
 
-def connect() -> psycopg.Connection[Any]:
+def connect(dsn: str | None = None) -> psycopg.Connection[Any]:
     """Open a connection that keeps no state between transactions, since a pooler may pass it to others."""
-    dsn = os.environ.get("DOCBEAM_DSN")
+    dsn = os.environ.get("DOCBEAM_DSN") if dsn is None else dsn
     if not dsn:
         raise UsageError(
             "Set DOCBEAM_DSN to the PostgreSQL database, as postgresql://user:password@host/name."

@@ -93,6 +93,11 @@ class Workspace:
             raise
         return workspace
 
+    def catalog_exists(self) -> bool:
+        """As `has_catalog`, but one of an earlier release is not upgraded."""
+        absent = self.catalog.is_sqlite and not self._sqlite_file.exists()
+        return not absent and stored_revision(self.catalog, self._schema) is not None
+
     def has_catalog(self) -> bool:
         if self.catalog.is_sqlite and not self._sqlite_file.exists():
             return False
@@ -117,6 +122,18 @@ class Workspace:
         generation = None if absent else generations.serving(self.catalog)
         if generation is None:
             raise _no_index(self.output)
+        return generation
+
+    def generation(self, name: str | int) -> Generation:
+        """Find a generation by its number or its name."""
+        for generation in generations.every(self.catalog):
+            if str(name) in (str(generation.id), f"g{generation.id}", generation.name):
+                return generation
+        raise UsageError(f"There is no generation {name}. `docbeam index list` shows them.")
+
+    def searchable_generation(self, name: str | int) -> Generation:
+        if (generation := self.generation(name)).state == "dropping":
+            raise UsageError(f"Generation {generation.id} is being dropped.")
         return generation
 
     def server_stores(self, settings: IndexSpec) -> dict[str, SearchStore]:

@@ -13,7 +13,7 @@ from docbeam.pipeline import ingest as ingesting
 from docbeam.pipeline.launch import Call, launch
 from docbeam.pipeline.metadata import change_metadata
 from docbeam.pipeline.parsing import Parsed, parse_sources
-from docbeam.pipeline.run import lifecycle
+from docbeam.pipeline.run import history, lifecycle
 from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
 from docbeam.schemas.errors import UsageError
@@ -42,6 +42,8 @@ def ingest(
     progress: bool = False,
     exclude: str | Sequence[str] = (),
     clear_excludes: bool = False,
+    no_promote: bool = False,
+    retry_failed: bool = False,
 ) -> Report:
     """As `docbeam ingest`. `settings` takes the keys of `--set`, such as `{"chunk.size": 800}`."""
     request = Request(
@@ -53,6 +55,8 @@ def ingest(
         watch=watch,
         exclude=[exclude] if isinstance(exclude, str) else list(exclude),
         clear_excludes=clear_excludes,
+        no_promote=no_promote,
+        retry_failed=retry_failed,
     )
     manifests = [manifest] if manifest else []
     report = launch(
@@ -112,6 +116,6 @@ def open_run(
     )
     with Workspace.open(output, Choices(profile, settings, steps), must_exist=False) as workspace:
         run = ingesting.begin(workspace, request, "plain")
-        with lifecycle.running(workspace, run, {}) as runtime:
+        with lifecycle.running(workspace, run, {}, history.of_request(workspace, request)) as runtime:
             yield run
             ingesting.conclude(runtime, request, started_at)

@@ -20,6 +20,7 @@ from docbeam.retrieval.evaluate import metrics
 from docbeam.retrieval.evaluate.beir import LabelledSet
 from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.errors import DocbeamError, UsageError
+from docbeam.schemas.index import Generation
 from docbeam.schemas.jobs import Source
 from docbeam.schemas.text import sha256
 
@@ -27,9 +28,16 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    workspace: Workspace, labelled: LabelledSet, *, rerank: bool = False, progress: Progress | None = None
+    workspace: Workspace,
+    labelled: LabelledSet,
+    *,
+    generation: Generation | None = None,
+    rerank: bool = False,
+    progress: Progress | None = None,
 ) -> dict[str, Any]:
-    with _open_apart(workspace, labelled) as own:
+    """With a `generation` that does not serve, the set is indexed apart, with that one's settings."""
+    other = generation if generation and generation.state != "serving" else None
+    with _open_apart(workspace, labelled, other) as own:
         ids, failed = index_set(own, labelled, progress)
         searcher = Searcher(own, own.serving())
         measures, skipped = [], set()
@@ -61,10 +69,14 @@ def index_set(
     return ids, report.documents.failed
 
 
-def _open_apart(workspace: Workspace, labelled: LabelledSet) -> Workspace:
+def _open_apart(workspace: Workspace, labelled: LabelledSet, generation: Generation | None) -> Workspace:
     """Open the given output if it holds no other documents, or else one inside it with the same settings."""
     settings, output = workspace.settings, workspace.output
-    if _holds_others(workspace, _corpus_folder(workspace, labelled)):
+    if generation:
+        settings = workspace.choices.over(msgspec.to_builtins(generation.settings))
+        output = f"{output}/eval/{_name(labelled)}-g{generation.id}-index"
+        log.info("The set is indexed with the settings of generation %s, in %s.", generation.id, output)
+    elif _holds_others(workspace, _corpus_folder(workspace, labelled)):
         output = f"{output}/eval/{_name(labelled)}-index"
         log.info("The index holds other documents, so the set is indexed apart, in %s.", output)
     told: dict[str, Any] = dict(flatten(msgspec.to_builtins(settings))) | {"parse.encoding": "utf-8"}

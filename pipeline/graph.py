@@ -37,7 +37,7 @@ def job_pipeline(run: Run, request: Request, runner: Any, options: PipelineOptio
         messages = pipeline | ReadFromPubSub(subscription=request.subscription, with_attributes=True)
         _ = stream(messages, run, request)
         return pipeline
-    if request.sources and not request.only:
+    if request.lists_sources:
         refs = pipeline | beam.Create(request.sources) | ListDocuments(run, spread=True)
     else:
         refs = pipeline | beam.Create([request]) | beam.FlatMap(_from_catalog, run)

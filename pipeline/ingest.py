@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 
 from msgspec import convert
@@ -10,10 +11,11 @@ from msgspec.structs import asdict, replace
 
 from docbeam.backends.catalog import generations, listing_rules, runs, sources
 from docbeam.backends.catalog.database import in_batches
+from docbeam.backends.catalog.history import add_to_summary
 from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
-from docbeam.pipeline.generations import checks, promotion
-from docbeam.pipeline.run import lifecycle, prune
+from docbeam.pipeline.generations import promotion, queries
+from docbeam.pipeline.run import history, lifecycle, prune
 from docbeam.pipeline.run.passed_over import write_passed_over
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.report import FINAL_REPORT, Report, ReportWarning, gather
@@ -42,12 +44,13 @@ def ingest(
     started_at = time.time()
     request.validate(workspace)
     run = begin(workspace, request, "driver")
-    with lifecycle.running(workspace, run, asdict(request)) as runtime:
+    with running(workspace, run, request) as runtime:
         counts: Counter[str] = Counter()
         listed = request.refs(workspace, runtime.listing, counts)
         batches = in_batches(listed, 1000, _PLANNED_AT_ONCE, lambda ref: len(ref.text or ""))
         pending = sum(len(runtime.planner.plan(refs)) for refs in batches)
         runtime.counters.add(counts)
+        add_to_summary(workspace.catalog, run.id, {"working_since": time.time()})
         bar, seen = progress or Progress(), runtime.counters.seen
         if pending:
             with open_engine(runtime, beam_arguments) as engine, bar:
@@ -60,10 +63,13 @@ def ingest(
 
 def begin(workspace: Workspace, request: Request, mode: Mode) -> Run:
     """Check the plug-ins, the stores and the model, choose the generation, and save the run's settings."""
-    if request.only and workspace.has_catalog() and not workspace.serving().has_stores_of(workspace.settings):
-        raise UsageError("--only cannot change the stores. Run a whole ingest with them first.")
+    is_partial = request.only or request.retry_failed
+    if is_partial and workspace.has_catalog() and not workspace.serving().has_stores_of(workspace.settings):
+        raise UsageError("--only and --retry-failed cannot change the stores. Run a whole ingest first.")
     if request.rebuild and workspace.settings.rebuild.queries_path:
-        checks.read_queries(workspace.settings.rebuild.queries_path)  # fail now, not after hours of work
+        queries.read_labelled_queries(
+            workspace.settings.rebuild.queries_path
+        )  # fail now, not after hours of work
     formats_with(chosen_plugins(workspace.choices, workspace.settings.plugins))  # and before anything is made
     Listing(workspace.settings)  # which refuses a format that there is not
     generation = lifecycle.target_generation(workspace, rebuild=request.rebuild)
@@ -79,6 +85,10 @@ def begin(workspace: Workspace, request: Request, mode: Mode) -> Run:
     return run
 
 
+def running(workspace: Workspace, run: Run, request: Request) -> AbstractContextManager[Runtime]:
+    return lifecycle.running(workspace, run, asdict(request), history.of_request(workspace, request))
+
+
 def conclude(
     runtime: Runtime,
     request: Request,
@@ -91,26 +101,31 @@ def conclude(
     run, workspace = runtime.run, runtime.workspace
     runtime.counters.save()
     # A stream or a watch removes documents as they go, and lists no whole source to compare with.
-    listed_all = complete and not (request.only or request.subscription or request.watch)
+    listed_all = complete and not (
+        request.only or request.retry_failed or request.subscription or request.watch
+    )
     gone, refusal = _prune(runtime, request) if listed_all else (0, None)
     try_to_update_rows(workspace, run.generation, _named(request))
     lifecycle.wind_down(runtime)
     report = gather(workspace.catalog, run, started_at)
     report.documents.gone = gone
-    if request.folders and not (request.only or request.subscription):
+    if request.folders and request.lists_sources and not request.subscription:
         write_passed_over(workspace, run.id)
         report.excluded = _patterns_in_force(workspace, request) | report.excluded
+    if request.retry_failed:  # whoever asked for another try is waiting to hear how it went
+        report.failures = [replace(failure, known=False) for failure in report.failures]
     if not complete:
         report.errors.append("The job was abandoned. The same `docbeam ingest` command resumes it.")
     if refusal:
         report.errors.append(f"Nothing was pruned: {refusal}.")
     if run.generation.state == "building":
-        _promote(workspace, run, report, beam_arguments)
+        _promote(workspace, run, report, beam_arguments, switch=not request.no_promote)
     elif not request.only:
         report.warnings += _alias_warnings(promotion.point_aliases(workspace))
     report.seconds = round(time.time() - started_at, 2)
     workspace.write_json(FINAL_REPORT, report)
     runs.mark_reported(workspace.catalog, run.id, run.generation.id)
+    add_to_summary(workspace.catalog, run.id, history.of_report(report))
     return report
 
 
@@ -147,8 +162,10 @@ def finish(workspace: Workspace, run_id: str | None = None, *, abandon: bool = F
 def remove(workspace: Workspace, names: Sequence[str]) -> list[Outcome]:
     """Take documents out of the index that is being served."""
     refs = [find_job(workspace, name).ref for name in names]
-    run = lifecycle.run_on(workspace, workspace.serving())
-    with lifecycle.running(workspace, run, {"remove": [ref.document_id for ref in refs]}) as runtime:
+    run, ids = lifecycle.run_on(workspace, workspace.serving()), [ref.document_id for ref in refs]
+    with lifecycle.running(
+        workspace, run, {"remove": ids}, {"command": "remove", **history.named_documents(ids)}
+    ) as runtime:
         outcomes = runtime.committer.remove(refs)
         lifecycle.wind_down(runtime)
     for ref in refs:
@@ -189,16 +206,18 @@ def _prune(runtime: Runtime, request: Request) -> tuple[int, str | None]:
     return 0 if removing else sum(1 for job in gone if job.served_token), refusal or None
 
 
-def _promote(workspace: Workspace, run: Run, report: Report, beam_arguments: Sequence[str]) -> None:
+def _promote(
+    workspace: Workspace, run: Run, report: Report, beam_arguments: Sequence[str], *, switch: bool
+) -> None:
     report.promoted = False
     if report.errors:
         return
     try:
-        result = promotion.promote(workspace, run.generation.id, beam_arguments=beam_arguments)
+        result = promotion.promote(workspace, run.generation.id, beam_arguments=beam_arguments, switch=switch)
     except promotion.NotPromoted as refusal:
         report.errors.append(str(refusal))
         return
-    report.promoted = True
+    report.promoted, report.waiting = switch, None if switch else run.generation.id
     report.embedded += result.embedded
     report.warnings += _alias_warnings(result.warnings)
 

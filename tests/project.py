@@ -10,6 +10,8 @@ import time
 import docbeam
 from docbeam.backends.catalog import documents, generations, units
 from docbeam.backends.workspace import Workspace
+from docbeam.pipeline.cli import every_command
+from docbeam.schemas.errors import UsageError
 
 _SYLLABLES = ["ka", "lo", "mi", "ren", "tu", "sa", "vek", "no", "pli", "dor", "fa", "zu"]
 
@@ -100,6 +102,15 @@ class Project:
             wanted = documents.totals(workspace.catalog, generation.id)["units"]
             counts = {name: index.count(generation) for name, index in workspace.indexes(generation).items()}
         assert counts == dict.fromkeys(counts, wanted)
+
+
+def run_here(arguments):
+    """Runs a command in this process, without what `main` does to the process. Gives its exit status."""
+    try:
+        options = every_command().parse(arguments)
+        return options.run(options)
+    except UsageError:
+        return 2
 
 
 def wait_for(condition, seconds=90):

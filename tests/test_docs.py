@@ -90,7 +90,9 @@ def test_the_manuals_commands_run_or_at_least_are_understood(page, project, othe
     project.ingest(project.folder / "papers")
     for arguments in commands(page):
         assert choices(every_command().parse(arguments)).over({})
-        if not NEEDS_MORE.search(" ".join(arguments)):
+        if (
+            not NEEDS_MORE.search(" ".join(arguments)) and page.name != "production.md"
+        ):  # which has its own test
             local = [re.sub("^embed.model=.*", f"embed.model={other_model}", each) for each in arguments]
             assert run(["-m", "docbeam", *local, "-o", project.output], project.folder)
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,11 @@ def _postgresql_engine(dsn: str | None) -> Engine:
     from docbeam.backends.postgres import connect
 
     return create_engine(
-        "postgresql+psycopg://", creator=connect, pool_size=CONNECTIONS, max_overflow=0, **_OPTIONS
+        "postgresql+psycopg://",
+        creator=partial(connect, dsn or ""),
+        pool_size=CONNECTIONS,
+        max_overflow=0,
+        **_OPTIONS,
     )
 
 

@@ -74,8 +74,10 @@ def erase(db: Connection, document_ids: Sequence[str]) -> None:
 @writes
 def forget_scopes(db: Connection, counter_prefix: str) -> None:
     """Delete the names of sources and documents from the records of past runs."""
-    for record in run_records.recent(db):
-        db.execute(update(runs).where(runs.c.id == record.id).values(config=record.config | {"scope": {}}))
+    for record in map(run_records.as_record, db.execute(select(runs)).all()):
+        summary = record.summary and record.summary | {"named": []}
+        config: dict[str, object] = record.config | {"scope": {}}
+        db.execute(update(runs).where(runs.c.id == record.id).values(config=config, summary=summary))
     db.execute(delete(run_counters).where(run_counters.c.name.startswith(counter_prefix)))
 
 

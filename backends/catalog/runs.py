@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, text, update
 
 from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, upsert, writes
 from docbeam.backends.catalog.workers import is_dead, this_worker
@@ -26,7 +26,7 @@ from docbeam.schemas.sql import (
 
 RunState = Literal["running", "detached", "finished", "stopped"]
 
-_KEPT_RUNS = 100
+_KEPT_RUNS, _KEPT_IN_HISTORY = 100, 1000
 # What the outcome of a twin or a late attempt must not undo.
 _NOT_OUTRANKED = """NOT (
     excluded.status = 'unchanged' AND run_documents.status = 'indexed'
@@ -34,6 +34,7 @@ _NOT_OUTRANKED = """NOT (
         AND run_documents.status IN ('indexed', 'unchanged', 'removed')
     OR excluded.status = 'superseded' AND run_documents.status = 'failed'
 )"""
+_IS_OPEN = runs.c.state.in_(["running", "detached"])
 _FAILURE = jobs.c.error_code + ":" + jobs.c.content_hash
 
 
@@ -44,6 +45,12 @@ class RunRecord(msgspec.Struct, frozen=True):
     config: dict[str, Any]
     started_at: float
     finished_at: float | None
+    summary: dict[str, Any] | None = None
+
+    @property
+    def generation(self) -> int | None:
+        number: int | None = self.config.get("run", {}).get("generation", {}).get("id")
+        return number
 
     @property
     def is_live(self) -> bool:
@@ -59,24 +66,32 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 @writes
-def start(db: Connection, run_id: str, config: dict[str, Any]) -> None:
+def start(db: Connection, run_id: str, config: dict[str, Any], summary: dict[str, Any] | None = None) -> None:
     """Record a run, and delete the lists of killed runs and the oldest records.
 
     A run whose config says `exclusive` overlaps no other: whichever comes second is refused.
     """
     lock_catalog(db)
-    for age, earlier in enumerate(recent(db)):
-        if earlier.is_live and earlier.id != run_id:
-            _refuse_overlap(config, earlier)
-        if earlier.state == "running" and not earlier.is_live:
+    for earlier in map(as_record, db.execute(select(runs).where(_IS_OPEN)).all()):
+        if not earlier.is_live:
+            killed = earlier.summary and earlier.summary | {"killed": True}
+            db.execute(update(runs).where(runs.c.id == earlier.id).values(summary=killed))
             end(db, earlier.id, "stopped")
-        elif age >= _KEPT_RUNS and not earlier.is_live:
-            db.execute(delete(runs).where(runs.c.id == earlier.id))
+        elif earlier.id != run_id:
+            _refuse_overlap(config, earlier)
+    newest = select(runs.c.id).order_by(runs.c.started_at.desc()).correlate(None)
+    in_history = newest.where(runs.c.summary.is_not(None)).limit(_KEPT_IN_HISTORY)
+    db.execute(
+        delete(runs).where(
+            ~_IS_OPEN, runs.c.id.not_in(newest.limit(_KEPT_RUNS)), runs.c.id.not_in(in_history)
+        )
+    )
     row = {
         "id": run_id,
         "state": "running",
         "worker": this_worker(),
         "config": config,
+        "summary": summary,
         "started_at": time.time(),
     }
     db.execute(upsert(db, runs).on_conflict_do_nothing(), row)
@@ -86,10 +101,11 @@ def _refuse_overlap(config: dict[str, Any], live: RunRecord) -> None:
     if_dead = f"if it is dead, end it with `docbeam finish {live.id} --abandon`."
     if config.get("exclusive"):
         raise DocbeamError(
-            f"A run is in progress, and may need what looks unused. Clean up after it ends; {if_dead}"
+            f"A run is in progress, and this command overlaps none. Run again after it ends; {if_dead}"
         )
     if live.config.get("exclusive"):
-        raise Unavailable(f"`docbeam index clean` is in progress. Run again after it ends; {if_dead}")
+        command = (live.summary or {}).get("command", "index clean")
+        raise Unavailable(f"`docbeam {command}` is in progress. Run again after it ends; {if_dead}")
 
 
 @writes
@@ -116,8 +132,14 @@ def clear_documents(db: Connection, run_id: str) -> None:
 
 @reads
 def recent(db: Connection) -> list[RunRecord]:
-    newest_first = db.execute(select(runs).order_by(runs.c.started_at.desc()))
-    return [msgspec.convert(columns_of(row), RunRecord) for row in newest_first]
+    """Return the runs that are open, and the latest others, the newest first."""
+    newest = select(runs.c.id).order_by(runs.c.started_at.desc()).limit(_KEPT_RUNS).correlate(None)
+    query = select(runs).where(_IS_OPEN | runs.c.id.in_(newest)).order_by(runs.c.started_at.desc())
+    return [as_record(row) for row in db.execute(query)]
+
+
+def as_record(row: Row[*tuple[Any, ...]]) -> RunRecord:
+    return msgspec.convert(columns_of(row), RunRecord)
 
 
 def enlist(db: Connection, run_id: str, entries: Sequence[tuple[DocumentRef, Outcome]]) -> dict[str, str]:

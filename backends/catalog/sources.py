@@ -33,6 +33,7 @@ class StoredSource(msgspec.Struct, frozen=True):
     encoding: str | None = None
     removed: bool = False
     first_seen: float = float("inf")
+    moved: bool = False
 
 
 @reads

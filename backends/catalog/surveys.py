@@ -22,6 +22,13 @@ def states(db: Connection, generation: int, scope: Where = ()) -> dict[str, int]
     return dict(db.execute(query.where(attributes.passes(jobs.c.document_id, generation, scope))).all())
 
 
+def failure_counts(db: Connection, generation: int) -> dict[str, int]:
+    query = select(jobs.c.error_code, func.count()).where(
+        jobs.c.generation == generation, jobs.c.state == "failed"
+    )
+    return dict(db.execute(query.group_by(jobs.c.error_code)).all())
+
+
 @reads
 def in_state(db: Connection, generation: int, state: str, limit: int | None = None) -> list[Job]:
     query = select(jobs).where(jobs.c.generation == generation, jobs.c.state == state)

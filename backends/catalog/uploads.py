@@ -5,7 +5,7 @@ import uuid
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
 
 from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import columns_of, lock_catalog, reads, writes
@@ -92,6 +92,10 @@ def of_document(db: Connection, document_id: str) -> list[Upload]:
 @reads
 def any_open(db: Connection) -> bool:
     return bool(db.scalar(select(exists().where(uploads.c.state.in_(OPEN)))))
+
+
+def count_open(db: Connection) -> int:
+    return db.scalar(select(func.count()).where(uploads.c.state.in_(OPEN))) or 0
 
 
 @writes

@@ -2,11 +2,13 @@
 
 import argparse
 import io
+import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
+from docbeam.pipeline import logs
 from docbeam.pipeline.cli import (
     evaluate,
     graph,
@@ -16,6 +18,7 @@ from docbeam.pipeline.cli import (
     metadata,
     parse,
     process,
+    runs,
     search,
     serve,
     stored,
@@ -46,7 +49,7 @@ def every_command() -> Commands:
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print docbeam's version and exit")
     commands = Commands(parser)
-    for module in (ingest, parse, search, stored, metadata, graph, index, evaluate, serve, token, mcp):
+    for module in (ingest, parse, search, stored, runs, metadata, graph, index, evaluate, serve, token, mcp):
         module.register(commands)
     return commands
 
@@ -59,13 +62,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         options = every_command().parse(sys.argv[1:] if arguments is None else arguments)
+        if options.log_format == "json":
+            logs.use_json()
         status: int = options.run(options)
         sys.stdout.flush()
     except DocbeamError as error:
-        say(f"docbeam: {error}")
+        say(f"docbeam: {error}", logging.ERROR)
         return _WRONG_USAGE if isinstance(error, UsageError) else _COULD_NOT_FINISH
     except KeyboardInterrupt:
-        say("docbeam: Stopped. The same command picks up where this one ended.")
+        say("docbeam: Stopped. The same command picks up where this one ended.", logging.WARNING)
         return _COULD_NOT_FINISH
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains at exit
@@ -74,7 +79,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f" ({error.filename})" if error.filename else ""
         say(
             f"docbeam: {error.strerror or error}{place}. Check that the output folder is writable and "
-            "its disk has room, then run the same command again."
+            "its disk has room, then run the same command again.",
+            logging.ERROR,
         )
         return _COULD_NOT_FINISH
     return status

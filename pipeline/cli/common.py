@@ -1,7 +1,7 @@
 """What all commands share: their common options, and how they print."""
 
 import argparse
-import re
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from docbeam.pipeline.logs import CONTROL
+from docbeam.pipeline.logs import say as say
 from docbeam.schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 Options = argparse.Namespace
 
 _KINDS_TOLD = 10
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DEFAULT_OUTPUT = "docbeam-out"
 
 
 class Commands:
@@ -32,10 +34,16 @@ class Commands:
         parser = self._subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         parser.set_defaults(run=run, beam_arguments=[])
         parser.add_argument(
-            "-o", "--output", default="docbeam-out", metavar="DIR", help="default: %(default)s"
+            "-o", "--output", default=_DEFAULT_OUTPUT, metavar="DIR", help="default: %(default)s"
         )
         parser.add_argument("--profile", metavar="FILE", help="a TOML file of settings")
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+        parser.add_argument(
+            "--log-format",
+            choices=["text", "json"],
+            default=os.environ.get("DOCBEAM_LOG_FORMAT", "text"),
+            help="of standard error (default: DOCBEAM_LOG_FORMAT, or text)",
+        )
         if json:
             parser.add_argument("--json", action="store_true", help="print JSON")
         return parser
@@ -88,7 +96,7 @@ def open_workspace(options: Options, *, must_exist: bool = True, **flags: Any) -
 
 def show(text: str) -> None:
     """A result, for people. A document's control characters must not drive their terminal."""
-    print(_CONTROL.sub(" ", text) if sys.stdout.isatty() else text)
+    print(CONTROL.sub(" ", text) if sys.stdout.isatty() else text)
 
 
 def show_json(value: object) -> None:
@@ -96,9 +104,17 @@ def show_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
-def say(text: str) -> None:
-    """Progress or an error, which goes to standard error."""
-    print(_CONTROL.sub(" ", text), file=sys.stderr)
+def common_options(options: Options) -> list[str]:
+    """Return the options that a suggested command needs, to work on the same index with the same plug-ins."""
+    output = ["-o", options.output] if options.output != _DEFAULT_OUTPUT else []
+    return output + (["--profile", options.profile] if options.profile else [])
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
 
 
 def tally(kinds: Iterable[str]) -> str:

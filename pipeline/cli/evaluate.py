@@ -8,6 +8,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("folder", metavar="BEIR_DIR")
     parser.add_argument("--split", default="test", help="which of qrels/*.tsv (default: %(default)s)")
     parser.add_argument("--rerank", action="store_true", help="score with the cross-encoder")
+    parser.add_argument("--generation", metavar="N", help="score this generation's model and settings")
 
 
 def _evaluate(options: Options) -> int:
@@ -16,8 +17,11 @@ def _evaluate(options: Options) -> int:
     from docbeam.retrieval.evaluate.beir import LabelledSet
 
     labelled = LabelledSet(options.folder, options.split)
-    with open_workspace(options, must_exist=False) as workspace:
-        scores = evaluate(workspace, labelled, rerank=options.rerank, progress=Progress(shown=True))
+    with open_workspace(options, must_exist=bool(options.generation)) as workspace:
+        generation = workspace.searchable_generation(options.generation) if options.generation else None
+        scores = evaluate(
+            workspace, labelled, generation=generation, rerank=options.rerank, progress=Progress(shown=True)
+        )
     if options.json:
         show_json(scores)
     else:

@@ -1,37 +1,116 @@
-"""`docbeam index`: list, promote, roll back, drop and clean up generations."""
+"""`docbeam index`: the commands on generations, and on the index as a whole."""
 
 import time
+from typing import get_args
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, say, show, show_json
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    choices,
+    open_workspace,
+    plural,
+    say,
+    show,
+    show_json,
+)
 from docbeam.schemas.errors import UsageError
+from docbeam.schemas.settings import StoreName
+
+_ACTIONS = ["list", "compare", "promote", "rollback", "drop", "clean", "sync", "copy"]
+_MOST_GENERATIONS = {"promote": 1, "drop": 1, "compare": 2}
 
 
 def register(commands: Commands) -> None:
     parser = commands.add(
-        "index", "list, promote, roll back, drop or clean up generations, or sync the stores", _index
+        "index",
+        "list, compare, promote, roll back, drop or clean up generations; sync or copy the index",
+        _index,
     )
-    parser.add_argument("action", choices=["list", "promote", "rollback", "drop", "clean", "sync"])
-    parser.add_argument(
-        "generation", nargs="?", help="a number or name, for promote (default: the newest) and drop"
+    add = parser.add_argument
+    add("action", choices=_ACTIONS)
+    add(
+        "generations",
+        nargs="*",
+        metavar="GENERATION",
+        help="a number or name: one for promote (default: the newest) and drop, and up to two for compare",
     )
-    parser.add_argument("--force", action="store_true", help="promote or roll back without the checks")
-    parser.add_argument(
-        "--keep", type=int, default=1, metavar="N", help="retired generations that clean keeps (default: 1)"
+    add("--force", action="store_true", help="promote or roll back without the checks")
+    add("--keep", type=int, default=1, metavar="N", help="retired generations that clean keeps (default: 1)")
+    add("--queries", metavar="FILE", help="for compare: a query on each line, as text or as JSON")
+    add("-k", type=int, default=5, metavar="N", help="hits to compare (default: %(default)s)")
+    add(
+        "--to",
+        metavar="DIR",
+        help="for copy: the copy's output folder, which --set and --profile are for too",
+    )
+    add("--catalog", choices=["sqlite", "postgresql"], help="of the copy (default: sqlite)")
+    add(
+        "--store",
+        action="append",
+        choices=get_args(StoreName),
+        help="of the copy (default: local); repeatable",
     )
 
 
 def _index(options: Options) -> int:
-    if options.generation and options.action not in ("promote", "drop"):
-        raise UsageError(f"`index {options.action}` takes no generation.")
-    if options.action == "drop" and not options.generation:
+    action, most = options.action, _MOST_GENERATIONS.get(options.action, 0)
+    if len(options.generations) > most:
+        raise UsageError(f"`index {action}` takes {['no generation', 'one generation', 'two'][most]}.")
+    options.generation = next(iter(options.generations), None)
+    if action == "drop" and not options.generation:
         raise UsageError("Name the generation to drop. `docbeam index list` shows them.")
     if options.keep < 0:
         raise UsageError("--keep cannot be negative.")
-    result, text = {"list": _list, "drop": _drop, "clean": _clean, "sync": _sync}.get(
-        options.action, _switch
-    )(options)
+    if action != "copy" and (options.to or options.catalog or options.store):
+        raise UsageError("--to, --catalog and --store go with `index copy`.")
+    others = {
+        "list": _list,
+        "drop": _drop,
+        "clean": _clean,
+        "sync": _sync,
+        "compare": _compare,
+        "copy": _copy,
+    }
+    result, text = others.get(action, _switch)(options)
     show_json(result) if options.json else show(text)
     return 0
+
+
+def _compare(options: Options) -> tuple[object, str]:
+    from docbeam.backends.files import locate
+    from docbeam.pipeline.cli.comparison import describe
+    from docbeam.pipeline.generations.comparison import choose_pair, compare
+    from docbeam.pipeline.generations.queries import read_queries
+
+    with open_workspace(options) as workspace:
+        if not (path := options.queries or workspace.settings.rebuild.queries_path):
+            raise UsageError("Give --queries FILE, with one query on each line.")
+        old, new = choose_pair(workspace, options.generations)
+        comparison = compare(workspace, old, new, read_queries(locate(path)), options.k)
+    for reason in comparison.skipped:
+        say(f"docbeam: {reason}")
+    return comparison, describe(comparison)
+
+
+def _copy(options: Options) -> tuple[object, str]:
+    from docbeam.backends.workspace import Workspace
+    from docbeam.pipeline.run.progress import Progress
+    from docbeam.pipeline.stored.copy import copy_index
+
+    if not options.to:
+        raise UsageError("Give --to DIR, the output folder of the copy.")
+    chosen, progress = (
+        choices(options, catalog=options.catalog, stores=options.store),
+        Progress(True, "Copying"),
+    )
+    with Workspace.open(options.output) as workspace, progress:
+        copied = copy_index(workspace, options.to, chosen, progress.show)
+    for warning in copied.warnings:
+        say(warning)
+    return copied, (
+        f"{options.to} holds the index {copied.index}: {plural(copied.documents, 'document')} in "
+        f"{plural(copied.chunks, 'chunk')}. {copied.copied:,} copied, {copied.removed:,} removed."
+    )
 
 
 def _list(options: Options) -> tuple[object, str]:

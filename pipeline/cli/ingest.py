@@ -1,10 +1,11 @@
 """`docbeam ingest`, `finish` and `remove`."""
 
+import logging
 from argparse import BooleanOptionalAction
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, get_args
 
+from docbeam.pipeline import logs
 from docbeam.pipeline.cli.common import (
     Commands,
     Options,
@@ -16,13 +17,13 @@ from docbeam.pipeline.cli.common import (
     show_json,
     tally,
 )
+from docbeam.pipeline.cli.dry_run import dry_run
+from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.settings import Stage, StoreName
 
 if TYPE_CHECKING:
     from docbeam.backends.catalog.runs import Failure
-    from docbeam.backends.workspace import Workspace
     from docbeam.pipeline.run.report import Report, ReportWarning
-    from docbeam.pipeline.run.request import Request
 
 _LINES_A_KIND = 10
 
@@ -48,10 +49,24 @@ def register(commands: Commands) -> None:
     )
     add("--clear-excludes", action="store_true", help="forget the patterns that these sources remember")
     add("--only", action="append", default=[], metavar="ID", help="touch this document alone")
+    add("--retry-failed", action="store_true", help="touch only the documents that have failed")
+    add(
+        "--code",
+        action="append",
+        default=[],
+        type=str.upper,
+        choices=[code.value for code in ErrorCode],
+        metavar="CODE",
+        help="retry only the failures with this code",
+    )
     add("--prune", action="store_true", help="remove documents that are gone from these sources")
     add("--yes", dest="confirmed", action="store_true", help="confirm that --prune may remove a large share")
-    add("--dry-run", action="store_true", help="print the plan and write nothing")
+    add("--dry-run", action="store_true", help="print the plan and an estimate, and write nothing")
+    add(
+        "--estimate", action=BooleanOptionalAction, help="of a dry run (default: yes, unless --json is given)"
+    )
     add("--rebuild", action="store_true", help="fill a new generation, check it, then switch to it")
+    add("--no-promote", action="store_true", help="leave the rebuilt generation waiting, checked")
     add("--force", choices=get_args(Stage), help="redo this stage and those after it")
     add("--watch", action="store_true", help="keep following the sources until Ctrl-C")
     add("--subscription", metavar="NAME", help="follow projects/P/subscriptions/S on Pub/Sub")
@@ -71,6 +86,10 @@ def register(commands: Commands) -> None:
     parser = commands.add("remove", "take documents out of the index", _remove)
     parser.add_argument("ids", nargs="+", metavar="ID", help="a document's id, or its source")
 
+    parser = commands.add("move", "record that documents now lie in another folder or bucket", _move)
+    parser.add_argument("old", metavar="OLD", help="where they were; it may be gone")
+    parser.add_argument("new", metavar="NEW", help="where they are; no file is moved")
+
 
 def _ingest(options: Options) -> int:
     from docbeam.pipeline import launch
@@ -78,7 +97,9 @@ def _ingest(options: Options) -> int:
     from docbeam.pipeline.run.request import Request
 
     flags = ("only", "prune", "confirmed", "rebuild", "force", "watch", "subscription", "detach")
-    request = Request(**{flag: getattr(options, flag) for flag in (*flags, "exclude", "clear_excludes")})
+    more = ("exclude", "clear_excludes", "no_promote", "retry_failed")
+    given = {flag: getattr(options, flag) for flag in (*flags, *more)}
+    request = Request(**given, codes=[ErrorCode(code) for code in options.code])
     switches = {"parse.ocr": options.ocr, "knowledge.enabled": options.knowledge}
     chosen = choices(
         options, workers=options.workers, catalog=options.catalog, stores=options.store, **switches
@@ -86,9 +107,9 @@ def _ingest(options: Options) -> int:
     call = launch.Call(
         options.sources, options.manifest, options.output, chosen, request, options.beam_arguments
     )
-    if options.dry_run:
+    if options.dry_run or options.estimate:
         with call.open() as (workspace, request):
-            return _dry_run(workspace, request, options.json)
+            return dry_run(workspace, request, options)
     result = launch.launch(call, progress=True)
     if isinstance(result, Report):
         return print_report(result, options.output, options.json)
@@ -115,8 +136,24 @@ def print_report(report: "Report", output: str, as_json: bool) -> int:
     else:
         show("\n".join(_summary(report, output)))
     for error in report.errors:
-        say(f"docbeam: {error}")
+        say(f"docbeam: {error}", logging.ERROR, run_id=report.run_id)
+    if logs.is_json():
+        _log_events(report)
     return report.exit_status
+
+
+def _log_events(report: "Report") -> None:
+    from docbeam.pipeline.run.history import of_report
+
+    for name, level, entries in (
+        ("document_failed", logging.ERROR, [each for each in report.failures if not each.known]),
+        ("warning", logging.WARNING, report.warnings),
+    ):
+        for each in entries:
+            about = {"code": each.code, "document_id": each.document_id, "source": each.source}
+            logs.event(name, each.message, level, run_id=report.run_id, **about)
+    ended = {"run_id": report.run_id, "seconds": report.seconds, **of_report(report)}
+    logs.event("run_finished", _summary(report, "")[0], logging.INFO, **ended)
 
 
 def _summary(report: "Report", output: str) -> list[str]:
@@ -130,6 +167,8 @@ def _summary(report: "Report", output: str) -> list[str]:
     lines += _listed([each for each in report.failures if not each.known])
     if known:
         lines.append(f"  {len(known):,} failed before too, and `docbeam status` lists them: {tally(known)}")
+    if len(known) < len(report.failures):
+        lines.append("  `docbeam status` groups the failures by code, each with the command that mends it.")
     lines += _listed(report.warnings)
     if report.usage:
         used = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in report.usage.items())
@@ -142,6 +181,12 @@ def _summary(report: "Report", output: str) -> list[str]:
         lines.append(f"{gone} from these sources; --prune removes them from the index.")
     if report.promoted:
         lines.append(f"{report.index} now serves. `docbeam index rollback` goes back.")
+    if report.waiting:
+        lines.append(
+            f"Generation {report.waiting} passed its checks and waits. Try it with `docbeam search "
+            f"--generation {report.waiting}` or `docbeam index compare`. "
+            "`docbeam index promote` switches to it."
+        )
     return [*lines, f"Report: {output}/FINAL_REPORT.json"]
 
 
@@ -170,21 +215,6 @@ def _listed(entries: "Sequence[Failure | ReportWarning]") -> list[str]:
     return lines + [f"  and {len(rest):,} more: {tally(each.code for each in rest)}"] * bool(rest)
 
 
-def _dry_run(workspace: "Workspace", request: "Request", as_json: bool) -> int:
-    from docbeam.pipeline.run.dry_run import plan_dry_run
-
-    totals: Counter[str] = Counter()
-    for verdict, ref in plan_dry_run(workspace, request):
-        totals["known to fail" if verdict == "failed" else verdict] += 1
-        if as_json:
-            show_json({"action": verdict, "document_id": ref.document_id, "source": ref.source})
-        elif verdict not in ("unchanged", "failed"):
-            show(f"{verdict:9} {ref.source}")
-    if not as_json:
-        show(f"Plan: {tally(totals) or 'no documents'}. Nothing was written.")
-    return 0
-
-
 def _remove(options: Options) -> int:
     from docbeam.pipeline.ingest import remove
 
@@ -194,4 +224,28 @@ def _remove(options: Options) -> int:
         show_json({"removed": removed})
     else:
         show("\n".join(f"Removed {document_id}." for document_id in removed))
+    return 0
+
+
+def _move(options: Options) -> int:
+    from docbeam.pipeline.stored.move import move
+
+    with open_workspace(options) as workspace:
+        moved = move(workspace, options.old, options.new)
+    if options.json:
+        show_json(moved)
+    else:
+        show(f"{plural(moved.documents, 'document')} moved to {options.new}. Ingest from there from now on.")
+    if missing := moved.looked_for - moved.found:
+        say(
+            f"docbeam: {missing:,} of the {moved.looked_for:,} files that were looked for are not there. "
+            "Copy them before you prune; if the path is wrong, move on from it to the right one.",
+            logging.WARNING,
+        )
+    if moved.duplicates:
+        say(
+            f"docbeam: {plural(moved.duplicates, 'file')} had been indexed there a second time. "
+            "The next ingest with --prune removes the newer documents.",
+            logging.WARNING,
+        )
     return 0

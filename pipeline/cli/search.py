@@ -10,7 +10,9 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.search import Filters
 
 if TYPE_CHECKING:
+    from docbeam.backends.workspace import Workspace
     from docbeam.retrieval.results import Hit
+    from docbeam.schemas.index import Generation
 
 _EXCERPT = 400
 _OUTDATED = "Outdated: a newer version of this file could not be indexed."
@@ -33,6 +35,7 @@ def _add_common(parser: argparse.ArgumentParser, name: str, hits: int) -> None:
     add("--rerank", action="store_true", help="reorder the best hits with the cross-encoder")
     add("--full", action="store_true", help="print each hit's section and contents tree")
     add("--store", help="which of the index's stores to ask (default: its first)")
+    add("--generation", metavar="N", help="ask this generation, instead of the one that serves")
     add("--document", action="append", default=[], metavar="ID", help="only this document; repeatable")
     add("--year", metavar="YEAR", help="of publication: 2021, 2019-2021 or 2019-")
     add("--author", metavar="NAME", help="part of an author's name")
@@ -50,6 +53,10 @@ def _filters(options: Options) -> Filters:
     )
 
 
+def _generation(workspace: "Workspace", options: Options) -> "Generation | None":
+    return workspace.searchable_generation(options.generation) if options.generation else None
+
+
 def _start_quickly(options: Options) -> None:
     """Most of one search's time goes on imports and on loading the model."""
     from docbeam.retrieval.preload import load_model_early
@@ -63,7 +70,7 @@ def _search(options: Options) -> int:
     from docbeam.retrieval.search.searcher import Searcher
 
     with open_workspace(options, **{"search.store": options.store}) as workspace:
-        result = Searcher(workspace).search(
+        result = Searcher(workspace, _generation(workspace, options)).search(
             " ".join(options.query),
             options.k,
             filters=filters,
@@ -86,7 +93,7 @@ def _ask(options: Options) -> int:
     from docbeam.retrieval.index import Index
 
     with open_workspace(options, **{"search.store": options.store}) as workspace:
-        answer = Index(workspace).ask(
+        answer = Index(workspace, _generation(workspace, options)).ask(
             " ".join(options.query), options.k, filters=filters, rerank=options.rerank
         )
     if options.json:

@@ -2,9 +2,18 @@
 
 from typing import Any
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, show, show_json, tally
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    common_options,
+    open_workspace,
+    plural,
+    show,
+    show_json,
+)
+from docbeam.pipeline.cli.runs import live_run
 
-_FAILURES_SHOWN = 20
+_FAILURES_SHOWN = 5  # of each code
 
 
 def register(commands: Commands) -> None:
@@ -20,7 +29,7 @@ def _status(options: Options) -> int:
     from docbeam.pipeline.stored import overview
 
     with open_workspace(options) as workspace:
-        status = overview.status(workspace)
+        status = overview.status(workspace, common_options(options))
         listing = overview.every_document(workspace) if options.documents else iter(())
         if options.json:
             show_json(status | {"listing": list(listing)} if options.documents else status)
@@ -36,15 +45,28 @@ def _status(options: Options) -> int:
         if counts["not_rewritten"]:
             show(f"{plural(counts['not_rewritten'], 'document')} with text that the rewrite has not seen.")
         for run in status["runs"]:
-            so_far = ", ".join(f"{count:,} {state}" for state, count in run["documents"].items())
-            show(f"Run {run['run_id']} is {run['state']}: {so_far or 'starting'}.")
-            if run["job_done"] and run["state"] == "detached":
-                show("Its job is done. `docbeam finish` prunes, promotes and writes the report.")
-        for job in listing if options.documents else status["failures"][:_FAILURES_SHOWN]:
+            show(live_run(run))
+        for number in status["building"] if not status["runs"] else ():
+            show(
+                f"Generation {number} does not serve yet. `docbeam index promote {number}` checks it and "
+                "switches; `docbeam ingest --rebuild` resumes it."
+            )
+        for job in listing:
             show(_job_line(job))
-        if not options.documents and (rest := status["failures"][_FAILURES_SHOWN:]):
-            show(f"And {len(rest):,} more, which --documents lists: {tally(job['code'] for job in rest)}.")
+        for group in status["failure_groups"]:
+            named = [] if options.documents else status["failures"]
+            show(_failure_group(group, [job for job in named if job["code"] == group["code"]]))
     return 0
+
+
+def _failure_group(group: dict[str, Any], failures: list[dict[str, Any]]) -> str:
+    lines = [f"\n{group['code']}: {plural(group['count'], 'document')}. {group['advice']}"]
+    for job in failures[:_FAILURES_SHOWN]:
+        served = " The older version is still served." * job["searchable"]
+        lines.append(f"  {job['source']} ({job['document_id']})\n    {job['message']}{served}")
+    if rest := failures[_FAILURES_SHOWN:]:
+        lines.append(f"  and {len(rest):,} more, which --documents lists")
+    return "\n".join(lines + [f"  To retry them: {group['command']}"] * bool(group["command"]))
 
 
 def _show(options: Options) -> int:

@@ -1,26 +1,18 @@
 """What a generation must pass before it serves. Each check gives its complaints, in words."""
 
-import math
 import random
 from statistics import fmean
-
-import msgspec
 
 from docbeam.backends.catalog import documents, jobs, surveys, units
 from docbeam.backends.files import files_at
 from docbeam.backends.workspace import Workspace
-from docbeam.schemas.errors import ErrorCode, UsageError
+from docbeam.pipeline.generations.queries import Query, read_labelled_queries, reciprocal_rank
+from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.index import Generation, SearchUnit
-from docbeam.schemas.text import canonical
 
 _SAMPLES = 20
 _SAME_VECTOR = 0.99
 _DEPTH = 10
-
-
-class _LabelledQuery(msgspec.Struct):
-    query: str
-    document: str  # its id, its source, or the end of its source
 
 
 def lost_documents(workspace: Workspace, serving: Generation, target: Generation) -> list[str]:
@@ -34,10 +26,13 @@ def lost_documents(workspace: Workspace, serving: Generation, target: Generation
 def problems(workspace: Workspace, serving: Generation, target: Generation) -> list[str]:
     return (
         _without_outcome(workspace, target)
-        or _miscounted(workspace, target)
-        or _not_finding_themselves(workspace, target)
+        or store_problems(workspace, target)
         or _ranking_worse(workspace, serving, target)
     )
+
+
+def store_problems(workspace: Workspace, target: Generation) -> list[str]:
+    return _miscounted(workspace, target) or _not_finding_themselves(workspace, target)
 
 
 def _without_outcome(workspace: Workspace, target: Generation) -> list[str]:
@@ -92,36 +87,17 @@ def _ranking_worse(workspace: Workspace, serving: Generation, target: Generation
     settings = workspace.settings.rebuild
     if not settings.queries_path:
         return []
-    queries = read_queries(settings.queries_path)
-    old, new = (_reciprocal_rank(workspace, generation, queries) for generation in (serving, target))
+    queries = read_labelled_queries(settings.queries_path)
+    old, new = (_mean_reciprocal_rank(workspace, generation, queries) for generation in (serving, target))
     if new < old - settings.tolerance:
         return [f"Its mean reciprocal rank on the labelled queries is {new:.3f}, against {old:.3f} now."]
     return []
 
 
-def read_queries(location: str) -> list[_LabelledQuery]:
-    try:
-        text = files_at(location).read(location).decode("utf-8-sig")
-        queries = msgspec.json.Decoder(_LabelledQuery).decode_lines(text)
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError):
-        queries = []
-    if not queries:
-        raise UsageError(
-            'rebuild.queries_path must be a UTF-8 file of lines like {"query": "...", "document": "a.pdf"}.'
-        )
-    return queries
-
-
-def _reciprocal_rank(workspace: Workspace, generation: Generation, queries: list[_LabelledQuery]) -> float:
+def _mean_reciprocal_rank(workspace: Workspace, generation: Generation, queries: list[Query]) -> float:
     from docbeam.retrieval.search.searcher import Searcher
 
     searcher = Searcher(workspace, generation)
-
-    def rank(labelled: _LabelledQuery) -> float:
-        wanted = canonical(labelled.document)
-        for place, hit in enumerate(searcher.search(labelled.query, k=_DEPTH).hits, 1):
-            if hit.document_id == wanted or f"/{canonical(hit.source)}".endswith(f"/{wanted}"):
-                return place
-        return math.inf
-
-    return fmean(1 / rank(labelled) for labelled in queries)
+    return fmean(
+        reciprocal_rank(each.document or "", searcher.search(each.query, k=_DEPTH).hits) for each in queries
+    )

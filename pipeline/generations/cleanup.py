@@ -8,7 +8,6 @@ from docbeam.backends import artifacts
 from docbeam.backends.catalog import documents, erasure, generations, graphs, replies, runs, vectors
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations.erasure import erase_removed, remove_from_other_generations
-from docbeam.pipeline.generations.promotion import find_generation
 from docbeam.pipeline.run import lifecycle
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.index import Generation
@@ -25,7 +24,7 @@ class Cleaned(Struct):
 
 def drop(workspace: Workspace, name: str | int) -> Generation:
     """Delete a generation that does not serve, from the stores, the output folder and the catalog."""
-    generation = find_generation(workspace, name)
+    generation = workspace.generation(name)
     generations.begin_drop(workspace.catalog, generation.id)
     for index in workspace.indexes(generation).values():
         index.drop(generation)
@@ -41,7 +40,7 @@ def drop(workspace: Workspace, name: str | int) -> Generation:
 def clean(workspace: Workspace, *, keep: int = 1) -> Cleaned:
     """Drop all but the last `keep` retired generations, then erase removed documents and unused data."""
     catalog, run = workspace.catalog, lifecycle.run_on(workspace, workspace.serving())
-    with lifecycle.running(workspace, run, {}, exclusive=True):
+    with lifecycle.running(workspace, run, {}, {"command": "index clean"}, exclusive=True):
         dropped = _drop_retired(workspace, keep)
         remove_from_other_generations(workspace, run)
         erased = erase_removed(workspace)

@@ -13,6 +13,7 @@ from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.generations import checks
 from docbeam.pipeline.run import lifecycle
+from docbeam.pipeline.run.history import changed_settings
 from docbeam.pipeline.run.store_checks import require_known_history
 from docbeam.pipeline.runners import waves
 from docbeam.pipeline.runners.engines import open_engine
@@ -37,22 +38,19 @@ class Promotion(Struct):
     warnings: list[str]
 
 
-def find_generation(workspace: Workspace, name: str | int) -> Generation:
-    for generation in generations.every(workspace.catalog):
-        if str(name) in (str(generation.id), f"g{generation.id}", generation.name):
-            return generation
-    raise UsageError(f"There is no generation {name}. `docbeam index list` shows them.")
-
-
 def promote(
     workspace: Workspace,
     name: str | int | None = None,
     *,
     force: bool = False,
     beam_arguments: Sequence[str] = (),
+    switch: bool = True,
 ) -> Promotion:
-    """By default the newest generation. `force` waives the checks, but never the catching up."""
-    target = generations.every(workspace.catalog)[-1] if name is None else find_generation(workspace, name)
+    """By default the newest generation. `force` waives the checks, but never the catching up.
+
+    Without `switch` it stops short of serving: caught up and checked, so that it can be compared.
+    """
+    target = generations.every(workspace.catalog)[-1] if name is None else workspace.generation(name)
     serving = workspace.serving()
     if target.id == serving.id:
         return Promotion(target, 0, 0, point_aliases(workspace, take_over=True))
@@ -62,14 +60,18 @@ def promote(
         store.check(target.model.dimension)
     require_known_history(workspace, target)
     run = _catch_up_run(workspace, serving, target)
-    with lifecycle.running(workspace, run, {"promote": target.id}) as runtime:
+    summary = {
+        "command": "index promote",
+        "changed_settings": changed_settings(serving.settings, target.settings),
+    }
+    with lifecycle.running(workspace, run, {"promote": target.id}, summary if switch else None) as runtime:
         if not force and target.state == "building":
             _refuse_if(checks.lost_documents(workspace, serving, target), target)
         _catch_up(runtime, serving, beam_arguments)
         if not force:
             _refuse_if(checks.problems(workspace, serving, target), target)
         for _ in range(_ROUNDS):
-            if surveys.switch_if_caught_up(workspace.catalog, serving.id, target.id):
+            if not switch or surveys.switch_if_caught_up(workspace.catalog, serving.id, target.id):
                 break
             _catch_up(runtime, serving, beam_arguments)
         else:

@@ -14,6 +14,7 @@ from docbeam.backends.files import is_remote
 from docbeam.backends.models.embedding import identify
 from docbeam.backends.run_config import RUN_CONFIG, RUN_CONFIG_FORMAT
 from docbeam.backends.workspace import STAGING, Workspace, require_same_model
+from docbeam.pipeline import logs
 from docbeam.pipeline.run.store_checks import require_in_step
 from docbeam.schemas.errors import DocbeamError, UsageError
 from docbeam.schemas.index import Generation
@@ -78,18 +79,42 @@ def run_on(workspace: Workspace, generation: Generation) -> Run:
 
 @contextmanager
 def running(
-    workspace: Workspace, run: Run, scope: dict[str, Any], *, exclusive: bool = False
+    workspace: Workspace,
+    run: Run,
+    scope: dict[str, Any],
+    summary: dict[str, Any] | None = None,
+    *,
+    exclusive: bool = False,
 ) -> Iterator[Runtime]:
-    """Put the run on record. However the block ends, its leases are given up, unless a cluster has it."""
+    """Put the run on record, run the clean-ups that others have left, and give its runtime."""
     runtime = Runtime(run, workspace)
-    runs.start(
-        workspace.catalog,
-        run.id,
-        {"run": replace(run, plugins={}), "rewrite": run.rewrite, "scope": scope, "exclusive": exclusive},
-    )
+    with on_record(workspace, run, scope, summary, exclusive=exclusive):
+        try:
+            runtime.committer.recover()
+            yield runtime
+        finally:
+            runtime.leases.stop()
+
+
+@contextmanager
+def on_record(
+    workspace: Workspace,
+    run: Run,
+    scope: dict[str, Any],
+    summary: dict[str, Any] | None = None,
+    *,
+    exclusive: bool = False,
+) -> Iterator[None]:
+    """However the block ends, the run ends and its leases are given up, unless a cluster has it.
+
+    With a `summary`, it is part of the history.
+    """
+    config = {"run": replace(run, plugins={}), "rewrite": run.rewrite, "scope": scope, "exclusive": exclusive}
+    runs.start(workspace.catalog, run.id, config, summary)
+    if summary:
+        logs.event("run_started", f"Run {run.id} started.", run_id=run.id, **summary)
     try:
-        runtime.committer.recover()
-        yield runtime
+        yield
     except BaseException:
         workspace.catalog.outage_seconds = 0
         with suppress(DocbeamError):  # the catalog may be what failed; a dead process's leases lapse anyway
@@ -101,7 +126,6 @@ def running(
         if not runs.is_detached(workspace.catalog, run.id):
             runs.end(workspace.catalog, run.id, "finished")
     finally:
-        runtime.leases.stop()
         with suppress(DocbeamError):
             workspace.catalog.empty_log()
 

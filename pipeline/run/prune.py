@@ -8,7 +8,7 @@ from docbeam.backends.catalog.database import Catalog, read_pages
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.files import files_at
 from docbeam.schemas.errors import Unavailable
-from docbeam.schemas.jobs import DocumentRef, Source
+from docbeam.schemas.jobs import Source
 from docbeam.transforms.sources.listing import LISTED, UNLISTED_FOLDERS, Listing
 from docbeam.transforms.sources.resolve import resolve
 
@@ -58,19 +58,13 @@ def objection(
         if (
             not count
             and not (watched and served <= _FEW)
-            and any(_belongs(listing, source, job.ref) for job in gone)
+            and any(listing.gives(source, job.ref) for job in gone)
         ):
             return f"{source} lists no document at all. If that is right, use `docbeam remove`"
     before = served + sum(listed)
     if not confirmed and (served > max(_FEW, before / 2) or served > max(100, before / 10)):
         return f"that would remove {served:,} of {before:,} documents. If that is right, add --yes"
     return None
-
-
-def _belongs(listing: Listing, source: Source, ref: DocumentRef) -> bool:
-    if source.kind == "manifest":
-        return ref.manifest == source.location
-    return listing.covers(source, ref.source)
 
 
 def _has_left(catalog: Catalog, listing: Listing, source: Source, job: Job) -> bool:

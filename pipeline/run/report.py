@@ -53,6 +53,7 @@ class Report(Struct):
     promoted: bool | None = None  # None unless this was a rebuild
     errors: list[str] = []  # why the run did not do all that was asked of it
     format: int = 1
+    waiting: int | None = None  # the generation that `--no-promote` left ready
     excluded: dict[str, int] = {}  # how many files each pattern of `--exclude` matched
 
     @property

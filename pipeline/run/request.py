@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from docbeam.backends.catalog import jobs, surveys
 from docbeam.backends.catalog.database import read_pages
-from docbeam.backends.files import files_at, locate
+from docbeam.backends.files import files_at, is_remote, locate
 from docbeam.backends.files.uploaded import relocated
 from docbeam.backends.workspace import Workspace
-from docbeam.schemas.errors import UsageError
+from docbeam.schemas.errors import ErrorCode, UsageError
 from docbeam.schemas.jobs import ROW, DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
 from docbeam.transforms.sources.exclusions import folder_of, relative_pattern
 from docbeam.transforms.sources.listing import Listing
+from docbeam.transforms.sources.source_file import may_exist
 
 
 class Request(Struct, frozen=True):
@@ -33,6 +34,14 @@ class Request(Struct, frozen=True):
     documents: list[DocumentRef] = []  # ready-made, as uploads are; nothing else is then touched
     exclude: list[str] = []  # patterns to add to those that each folder or glob remembers
     clear_excludes: bool = False  # and whether to forget those first
+    no_promote: bool = False
+    retry_failed: bool = False
+    codes: list[ErrorCode] = []  # to retry; none for all
+
+    @property
+    def lists_sources(self) -> bool:
+        """Whether it takes all that its sources hold, and not only some documents."""
+        return bool(self.sources) and not (self.only or self.retry_failed)
 
     @property
     def folders(self) -> list[Source]:
@@ -57,13 +66,14 @@ class Request(Struct, frozen=True):
                 "--exclude and --clear-excludes need a folder or a glob, and do not go with --only."
             )
         self.exclusion_changes()
+        self._validate_flags()
         if self.only and (self.prune or self.rebuild):
             raise UsageError(
                 "--only touches single documents, so it goes with neither --prune nor --rebuild."
             )
         if self.watch or self.subscription:
             self._validate_endless()
-        elif not (self.sources or self.only or self.rebuild):
+        elif not (self.sources or self.only or self.rebuild or self.retry_failed):
             raise UsageError("Name what to ingest: files, folders, patterns, --manifest FILE or --only ID.")
         elif not self.sources:
             workspace.serving()  # the documents must then come from the index
@@ -71,6 +81,16 @@ class Request(Struct, frozen=True):
     @property
     def _has_only_manifests(self) -> bool:
         return all(source.kind == "manifest" for source in self.sources)
+
+    def _validate_flags(self) -> None:
+        if self.no_promote and not self.rebuild:
+            raise UsageError("--no-promote goes with --rebuild.")
+        if self.codes and not self.retry_failed:
+            raise UsageError("--code goes with --retry-failed.")
+        if self.retry_failed and (self.only or self.prune or self.rebuild or self.watch or self.subscription):
+            raise UsageError(
+                "--retry-failed goes with none of --only, --prune, --rebuild, --watch and --subscription."
+            )
 
     def _validate_endless(self) -> None:
         if self.only or self.rebuild or self.force or (self.watch and self.subscription):
@@ -91,6 +111,8 @@ class Request(Struct, frozen=True):
             yield from self.documents
         elif self.only:
             yield from _chosen(workspace, self.only, listed)
+        elif self.retry_failed:
+            yield from self._failed(workspace, listing)
         elif self.sources:
             yield from listed
         else:
@@ -101,6 +123,26 @@ class Request(Struct, frozen=True):
         for source in self.sources:
             if source.kind == "manifest":
                 yield from (ref for ref in listing.documents(source, Counter()) if ref.is_row)
+
+    def _failed(self, workspace: Workspace, listing: Listing) -> Iterator[DocumentRef]:
+        """Give the failed documents that are still there. With sources, only theirs."""
+        rows = set()
+        for job in surveys.in_state(workspace.catalog, workspace.serving().id, "failed"):
+            if self.codes and job.error_code not in self.codes:
+                continue
+            ref = relocated(job.ref, workspace.output)
+            if ref.is_row:
+                rows.add(ref.document_id)
+            elif self._is_in_scope(listing, ref) and may_exist(ref.source):
+                yield replace(ref, retry=True)
+        if rows:
+            yield from (replace(ref, retry=True) for ref in self.rows(listing) if ref.document_id in rows)
+
+    def _is_in_scope(self, listing: Listing, ref: DocumentRef) -> bool:
+        if self.sources:
+            return any(listing.gives(source, ref) for source in self.sources)
+        top = "/".join(ref.source.split("/")[:3]) if is_remote(ref.source) else "/"
+        return bool(ref.manifest) or not listing.excludes(Source("folder", top), ref.source)
 
 
 def again(workspace: Workspace, job: jobs.Job) -> DocumentRef:

@@ -19,13 +19,11 @@ from apache_beam.options.pipeline_options import (
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners.runner import PipelineState
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from docbeam.backends.catalog import runs
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline import graph, ingest, runners
-from docbeam.pipeline.run import lifecycle
 from docbeam.pipeline.run.progress import Progress
 from docbeam.pipeline.run.report import Report
 from docbeam.pipeline.run.request import Request
@@ -66,7 +64,7 @@ def submit(
     else:
         preflight.require_picklable(plugins)
     run = ingest.begin(workspace, request, _mode(request))
-    with lifecycle.running(workspace, run, asdict(request)) as runtime:
+    with ingest.running(workspace, run, request) as runtime:
         with _options(run, request, beam_arguments) as options:
             result = _launch(run, request, options)
         if runner == "local":

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import partial
 
-from msgspec.structs import asdict
-
 from docbeam.backends.catalog import generations, jobs
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.workspace import Workspace
@@ -37,7 +35,7 @@ def watch(
     started_at = time.time()
     request.validate(workspace)
     run = ingest.begin(workspace, request, "driver")
-    with lifecycle.running(workspace, run, asdict(request)) as runtime:
+    with ingest.running(workspace, run, request) as runtime:
         watcher = Watcher(request.sources, runtime.listing, run.settings.watch)
         with suppress(KeyboardInterrupt), open_engine(runtime, beam_arguments) as engine, closing(watcher):
             engine.warm_up()

@@ -11,6 +11,7 @@ import uvicorn
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.server.intake import Intake
+from docbeam.pipeline.server.metrics import WithMetrics
 from docbeam.pipeline.server.upload_worker import UploadWorker
 from docbeam.retrieval.index import Index
 from docbeam.retrieval.tokens import TOKEN_VARIABLE, server_token
@@ -61,7 +62,7 @@ def open_server(output: str, choices: Choices, token: str | None) -> Iterator[uv
             log.warning("Searches will fail for now. %s", error)
         app = create_app(Api(index, Intake(workspace, worker)), token)
         config = uvicorn.Config(
-            app,
+            WithMetrics(app, workspace.catalog, token),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -1,21 +1,25 @@
 """What is stored, for `status`, `show` and `index list`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from docbeam.backends.catalog import documents, generations, jobs, runs, sources, surveys
 from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.workspace import Workspace
+from docbeam.pipeline.run.pace import pace_of
+from docbeam.pipeline.run.remedies import group_failures
 from docbeam.pipeline.run.request import find_job
 from docbeam.schemas.index import Generation
 from docbeam.transforms.counters import GRAPH_DONE
 
 
-def status(workspace: Workspace) -> dict[str, Any]:
+def status(workspace: Workspace, common_options: Sequence[str] = ()) -> dict[str, Any]:
+    """`common_options` go into the commands that mend failures."""
     known = workspace.serving()
     with workspace.catalog.reading() as db:
         serving = generations.serving(db) or known
@@ -29,10 +33,14 @@ def status(workspace: Workspace) -> dict[str, Any]:
                 "state": run.state,
                 "documents": runs.statuses(db, run.id),
                 "job_done": GRAPH_DONE in runs.counters(db, run.id),
+                **pace_of(db, run),
             }
             for run in recent
             if run.is_live
         ]
+        building = [each.id for each in generations.every(db) if each.state == "building"]
+    limits = {f"limits.{key}": value for key, value in asdict(serving.settings.limits).items()}
+    groups = group_failures(((job["code"], job["message"]) for job in failures), common_options, limits)
     return {
         "output": workspace.output,
         "index": _describe_generation(serving),
@@ -44,7 +52,9 @@ def status(workspace: Workspace) -> dict[str, Any]:
         },
         "chunks": totals["chunks"],
         "failures": failures,
+        "failure_groups": msgspec.to_builtins(groups),
         "runs": live,
+        "building": building,
     }
 
 

@@ -56,12 +56,12 @@ def on_chunk_sets(settings: Settings) -> list[str]:
 
 
 def add_parent_unit(chunk_set: ChunkSet) -> ChunkSet:
-    text = _parent_text(chunk_set.document.metadata)
+    text = parent_text(chunk_set.document.metadata)
     parent = [ExtraUnit("document", text, chunk_index=0)] if text else []
     return replace(chunk_set, extra_units=[*chunk_set.extra_units, *parent])
 
 
-def _parent_text(metadata: Metadata) -> str:
+def parent_text(metadata: Metadata) -> str:
     """What the document as a whole is about: its title, keywords and summary."""
     keywords = ", ".join([*(metadata.keywords_ko or []), *(metadata.keywords_en or [])])
     lines = [metadata.title_ko, metadata.title_en, keywords, metadata.summary]

@@ -10,11 +10,12 @@ from typing import Any, Protocol
 import msgspec
 from msgspec.structs import replace
 
-from docbeam.backends.files import files_at, is_remote, locate
+from docbeam.backends.files import is_remote, locate
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.manifest import entry_ref, invalid_ref
+from docbeam.transforms.sources.source_file import may_exist
 
 _LONGEST_MESSAGE = 10**7  # bytes, which is Pub/Sub's own limit
 
@@ -50,7 +51,7 @@ class EventReader:
         wanted = any(
             self._listing.covers(each, location) for each in self._sources or [Source("folder", bucket)]
         )
-        return self._listing.ref(location) if wanted and (self._prune or _may_exist(location)) else None
+        return self._listing.ref(location) if wanted and (self._prune or may_exist(location)) else None
 
     def _named_in(self, data: bytes) -> DocumentRef:
         """Read a manifest's line, or just a URI."""
@@ -72,10 +73,3 @@ class EventReader:
             # Whoever may publish to the topic must not thereby read this machine's files.
             raise UsageError("It must name a gs:// object, or a file in a folder that the run was given.")
         return ref
-
-
-def _may_exist(location: str) -> bool:
-    try:
-        return files_at(location).stat(location) is not None
-    except OSError:
-        return True  # the read stage meets the same fault, and records it

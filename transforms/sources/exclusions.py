@@ -3,7 +3,7 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from docbeam.backends.files.paths import plain_path, real_path
 from docbeam.schemas.errors import UsageError
@@ -31,6 +31,22 @@ def relative_pattern(pattern: str, source: Source) -> str:
 def excludes(pattern: str, path: str) -> bool:
     """Whether the pattern matches a relative path, or a folder that it lies in."""
     return _starts_with(canonical(path).casefold().split("/"), _parts(pattern))
+
+
+def patterns_within(patterns: Sequence[str], subfolder: str) -> Iterator[str]:
+    """Give the patterns that exclude the same files of a subfolder, but are relative to it."""
+    names = subfolder.casefold().split("/")
+    for pattern in patterns:
+        parts = [part for part in pattern.split("/") if part]
+        if "/" not in pattern.rstrip("/"):
+            yield pattern
+            continue
+        for at, compiled in enumerate(_parts(pattern)):
+            if compiled is None or at == len(names):
+                yield "/" + "/".join(parts[at:])
+                break
+            if not compiled.match(names[at]):
+                break
 
 
 class Exclusions:

@@ -151,6 +151,12 @@ class Listing:
         reason = self._reason_to_pass(self._exclusions(source), inner, location)
         return reason is None or (reason.spares_served and bool(self._records.served([location])))
 
+    def gives(self, source: Source, ref: DocumentRef) -> bool:
+        """Whether a known document belongs to the source."""
+        return (
+            ref.manifest == source.location if source.kind == "manifest" else self.covers(source, ref.source)
+        )
+
     def excludes(self, source: Source, location: str) -> bool:
         """Whether the file is within the source, and `--exclude` has named it."""
         inner = _relative(source, location)

@@ -39,7 +39,7 @@ class Resolved(NamedTuple):
 def resolve(catalog: Catalog, refs: Sequence[DocumentRef], root: str | None, output: str) -> list[Resolved]:
     """Give each reference its stored id, its source's version and its encoding. Writes nothing."""
     remote = any(not ref.stamp and is_remote(ref.source) for ref in refs)
-    refs = list((io_pool().map if remote else map)(lambda ref: _with_source_version(ref, output), refs))
+    refs = list((io_pool().map if remote else map)(lambda ref: with_source_version(ref, output), refs))
     matcher = _Matcher(catalog, refs, root)
     # Of two new names that differ only in composition, the composed one gets the plain id.
     return [
@@ -55,7 +55,7 @@ def save(db: Connection, resolved: Sequence[Resolved]) -> None:
     )
 
 
-def _with_source_version(ref: DocumentRef, output: str) -> DocumentRef:
+def with_source_version(ref: DocumentRef, output: str) -> DocumentRef:
     """A listing brings each file's version along; a manifest does not."""
     if not (ref.stamp or ref.is_row or ref.invalid):
         with suppress(OSError, Unavailable):  # the read stage meets the same fault, and records it
@@ -67,7 +67,7 @@ def _with_source_version(ref: DocumentRef, output: str) -> DocumentRef:
 
 class _Matcher:
     def __init__(self, catalog: Catalog, refs: Sequence[DocumentRef], root: str | None) -> None:
-        self._root = root
+        self._catalog, self._root = catalog, root
         self._folders: dict[str, str] = {}
         self._paths: dict[str, str] = {}
         with catalog.reading() as db:
@@ -107,7 +107,11 @@ class _Matcher:
             stored
             for stored in map(self._known.__getitem__, self._by_file[path_key(real)])
             if self._real(stored.ref.source) == real
-            and (not states_metadata if stored.ref.given_id else self._has_current_id(stored.ref))
+            and (
+                not states_metadata
+                if stored.ref.given_id
+                else stored.moved or self._has_current_id(stored.ref)
+            )
         ]
         if same_file:
             first = min(
@@ -122,6 +126,12 @@ class _Matcher:
         if holder and _are_namesakes(holder.ref.source, ref.source):
             spelling = ref.source.removeprefix(self._root or "").encode()
             return replace(ref, document_id=f"{ref.document_id}-{hashlib.sha256(spelling).hexdigest()[:6]}")
+        # A new file where a moved one once lay must not take its id.
+        plain, count = ref.document_id, 1
+        while holder and holder.moved and self._real(holder.ref.source) != real:
+            ref = replace(ref, document_id=f"{plain}-{(count := count + 1)}")
+            self._known = sources.load(self._catalog, [ref.document_id]) | self._known
+            holder = self._known.get(ref.document_id)
         return ref
 
     def _has_current_id(self, ref: DocumentRef) -> bool:

@@ -78,6 +78,13 @@ class SourceFile(ExitStack):
         return path
 
 
+def may_exist(location: str) -> bool:
+    try:
+        return files_at(location).stat(location) is not None
+    except OSError:
+        return True  # the read stage meets the same fault, and records it
+
+
 def with_info(ref: DocumentRef, info: FileInfo) -> DocumentRef:
     return replace(
         ref, size=info.size, stamp=info.stamp if info.settled else "", object_type=info.content_type

@@ -1,0 +1,67 @@
+"""Records that files lie somewhere else, in every generation at once."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+from sqlalchemy import Connection, bindparam, select, update
+
+from docbeam.backends.catalog import documents, generations
+from docbeam.backends.catalog.database import reads
+from docbeam.backends.files.paths import path_key, real_path
+from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.sql import document_sources, jobs
+
+_SET_SOURCE = update(document_sources).where(document_sources.c.document_id == bindparam("d"))
+_SET_JOB = update(jobs).where(jobs.c.generation == bindparam("g"), jobs.c.document_id == bindparam("d"))
+
+
+class Place(msgspec.Struct, frozen=True):
+    document_id: str
+    ref: DocumentRef
+    real_key: bytes
+    removed: bool
+
+
+@reads
+def places(db: Connection, after: str) -> list[Place]:
+    """Return a page of all documents, each with where it was last seen."""
+    columns = document_sources.c
+    query = select(*columns["document_id", "ref", "real_key", "removed"]).where(columns.document_id > after)
+    rows = db.execute(query.order_by(columns.document_id).limit(1000))
+    return [Place(name, msgspec.convert(ref, DocumentRef), *rest) for name, ref, *rest in rows]
+
+
+def save(db: Connection, page: Sequence[Place], move: Callable[[DocumentRef, bytes], DocumentRef]) -> None:
+    """Apply `move` to each reference to these documents. It is also given their real path."""
+    folders: dict[str, str] = {}
+    sources = []
+    for place in page:
+        ref = move(place.ref, place.real_key)
+        keys = {"path_key": path_key(ref.source), "real_key": path_key(real_path(ref.source, folders))}
+        sources.append({"d": place.document_id, "ref": ref, **keys})
+    db.execute(_SET_SOURCE, sources)
+    real_keys = {place.document_id: place.real_key for place in page}
+    elsewhere = [row["d"] for row, place in zip(sources, page, strict=True) if row["ref"] != place.ref]
+    db.execute(
+        update(document_sources).where(document_sources.c.document_id.in_(elsewhere)).values(moved=True)
+    )
+    for generation in generations.every(db):
+        query = select(jobs.c.ref).where(
+            jobs.c.generation == generation.id, jobs.c.document_id.in_(real_keys)
+        )
+        known = [msgspec.convert(ref, DocumentRef) for ref in db.scalars(query)]
+        refs = [move(ref, real_keys[ref.document_id]) for ref in known]
+        rows = [
+            {
+                "g": generation.id,
+                "d": ref.document_id,
+                "ref": ref,
+                "source": ref.source,
+                "manifest": ref.manifest,
+            }
+            for ref in refs
+        ]
+        if rows:
+            db.execute(_SET_JOB, rows)
+        for ref in refs:
+            documents.move(db, generation.id, ref)
