@@ -13,9 +13,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from docbeam.schemas.settings import KnowledgeSettings
-from docbeam.transforms.enrich.knowledge.findings import Name
+from docbeam.schemas.graph import Entity, Graph
+from docbeam.schemas.settings import ChunkSettings, KnowledgeSettings
+from docbeam.transforms.chunk import chunk_document
+from docbeam.transforms.enrich.knowledge.graph import build_graph
 from docbeam.transforms.enrich.knowledge.local import extract
+from docbeam.transforms.parse.assemble import assemble
+from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
 
 Labelled = tuple[str, set[tuple[int, int, str]]]
 
@@ -51,11 +55,21 @@ def scores(right: int, found: int, wanted: int) -> dict[str, float]:
     return {name: round(share, 3) for name, share in shares.items()}
 
 
+def graph_of(text: str) -> Graph:
+    """Return the graph of a document that is this one paragraph."""
+    document = assemble(Draft("text/plain", [DraftSegment([DraftBlock("paragraph", text)])]), "a.txt", None)
+    chunks = chunk_document(document, ChunkSettings())
+    return build_graph(document, chunks, extract(document.text, MODEL), "local")
+
+
 def score_names(labelled: Iterable[Labelled]) -> dict[str, Any]:
     typed = spans = found = wanted = 0
     for text, gold in labelled:
         names = {
-            (each.start, each.end, each.type) for each in extract(text, MODEL).names if each.type != "concept"
+            (mention.start, mention.end, entity.type)
+            for entity in graph_of(text).entities
+            for mention in entity.mentions
+            if entity.type != "concept"
         }
         typed += len(names & gold)
         spans += len({name[:2] for name in names} & {name[:2] for name in gold})
@@ -72,12 +86,17 @@ def score_relations(folder: Path) -> dict[str, Any]:
     right = found = covered = 0
     for document in _rows(folder, "documents.json"):
         gold, matched = relations[document["_id"]], set[int]()
-        for each in extract(document["text"], MODEL).statements:
+        graph = graph_of(document["text"])
+        named = {entity.name: entity for entity in graph.entities}
+        for each in graph.triples:
             hits = {
                 number
                 for number, ends in enumerate(gold)
                 for first, second in (ends, ends[::-1])
-                if _overlaps(each.subject, first) and _overlaps(each.object, second)
+                if each.evidence.start < first[1]
+                and first[0] < each.evidence.end
+                and _overlaps(named[each.subject], first)
+                and _overlaps(named[each.object], second)
             }
             right, found, matched = right + bool(hits), found + 1, matched | hits
         covered += len(matched)
@@ -91,8 +110,8 @@ def _rows(folder: Path, name: str) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, file.read_bytes().splitlines())
 
 
-def _overlaps(name: Name, span: tuple[int, int]) -> bool:
-    return name.start < span[1] and span[0] < name.end
+def _overlaps(entity: Entity, span: tuple[int, int]) -> bool:
+    return any(each.start < span[1] and span[0] < each.end for each in entity.mentions)
 
 
 def main() -> None:

@@ -8,6 +8,8 @@ from typing import Any, Self
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import DEFAULT_OUTPUT, Workspace
 from docbeam.retrieval import counts, reader
+from docbeam.retrieval.knowledge.entity import EntityView, look_up
+from docbeam.retrieval.knowledge.related import Related, related
 from docbeam.retrieval.results import Answer, Document, Hit, KeyCount, SearchResult, Section, ValueCount
 from docbeam.retrieval.search.searcher import Searcher
 from docbeam.schemas.search import Filters
@@ -34,6 +36,15 @@ class Index(Searcher):
         if isinstance(document, str):
             return reader.whole_document(self.workspace, self.scope, document)
         return reader.whole_document(self.workspace, self.scope, document.document_id, document.token)
+
+    def related(self, document: Hit | Section | str, limit: int = 10) -> list[Related]:
+        """Return the documents that share concepts or authors with this one, cite it or are cited by it."""
+        document_id = document if isinstance(document, str) else document.document_id
+        return related(self.workspace, self.scope, document_id, limit)
+
+    def entity(self, name: str, limit: int = 100) -> EntityView:
+        """Return what the documents say about the thing of this name, under any of its names."""
+        return look_up(self.workspace, self.scope, name, limit)
 
     def scoped(self, where: Sequence[str]) -> Self:
         """Return a view in which only the documents that pass `where` exist. Filters can only narrow it."""

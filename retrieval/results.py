@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from docbeam.schemas.document import AssetType, Cell, Metadata
+from docbeam.schemas.graph import Passage
 
 
 class SectionMetadata(Struct, frozen=True):
@@ -82,11 +83,21 @@ class Hit(Struct, frozen=True):
         return self.section_content[self.start - self.content_start : self.end - self.content_start]
 
 
+class Expansion(Struct, frozen=True):
+    """Another name for a term of the query, and the passage that gives it."""
+
+    term: str
+    alias: str
+    document_id: str
+    evidence: Passage
+
+
 class SearchResult(Struct, frozen=True):
     query: str
     hits: list[Hit]
     rewrites: list[str] = []
     skipped: list[str] = []  # each step that was left out, and why
+    expansions: list[Expansion] = []
 
 
 class Citation(Struct, frozen=True):

@@ -6,9 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 
 EntityType = Literal["person", "organization", "place", "concept"]
+Relation = Literal["is-a", "part-of", "uses", "compared-with", "measured-on"]  # other predicates are verbs
 
 _AROUND_A_NAME = re.compile(r"^the\s+|,?\s+(?:inc|ltd|corp|co|gmbh|llc)\.?$|\(주\)|주식회사")
 
@@ -26,6 +27,16 @@ class Entity(Struct, frozen=True):
     type: EntityType
     aliases: list[str]  # its other spellings
     mentions: list[Passage]
+    score: float = 0.0  # how central it is to the document, up to 1
+
+
+class Alias(Struct, frozen=True):
+    """Two names that the document gives to one thing."""
+
+    name: str
+    alias: str
+    type: EntityType
+    evidence: Passage
 
 
 class Triple(Struct, frozen=True):
@@ -46,6 +57,10 @@ class Graph(Struct, frozen=True):
     triples: list[Triple]
     references: list[Reference]
     format: int = GRAPH_FORMAT
+    aliases: list[Alias] = []
+    authors: list[str] = []  # names of entities
+    titles: list[str] = []  # by which other documents may cite this one
+    bibliography: list[Passage] = []  # the entries of its references
 
 
 class Bundle(Struct, frozen=True):
@@ -56,6 +71,11 @@ class Bundle(Struct, frozen=True):
     end: int
     context_start: int
     context_end: int
+
+
+def is_short_form(name: str) -> bool:
+    """Whether it is an abbreviation, which may stand for something else in another document."""
+    return name.isascii() and " " not in name and 2 * sum(map(str.isupper, name)) > len(name)
 
 
 def name_key(name: str) -> str:

@@ -114,6 +114,7 @@ class SearchSettings(Section, frozen=True):
     store: StoreName | None = None  # None takes the index's first
     keyword_weight: Share | None = None  # None is 5/6; 0 is plain dense search
     min_score: Share = 0.3
+    expand: bool = True  # with the aliases in the knowledge graphs
     near_duplicate: Share = 1.0
     section_characters: Annotated[int, Meta(ge=0, le=100_000)] = 3000
     rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"

@@ -27,16 +27,16 @@ VERSION_TABLE = "docbeam_version"
 
 metadata = MetaData()
 
-_Serial = BigInteger().with_variant(Integer(), "sqlite")
+Serial = BigInteger().with_variant(Integer(), "sqlite")
 _Searchable = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
 _Bytewise = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def _required(name: str, kind: Any) -> Column[Any]:
+def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-def _keyed_by(parent: str) -> list[Any]:
+def keyed_by(parent: str) -> list[Any]:
     """The key of a table whose rows belong to one document, and go when its row in `parent` goes."""
     key = ["generation", "document_id"]
     return [
@@ -51,7 +51,7 @@ catalog_state = Table(
     "catalog_state",
     metadata,
     Column("uid", Text, primary_key=True),
-    _required("revision", BigInteger),  # only workers of release 0.1.0 that still run count here
+    required("revision", BigInteger),  # only workers of release 0.1.0 that still run count here
     Column("serving", Integer),
     Column("previous", Integer),
 )
@@ -60,16 +60,16 @@ generations = Table(
     "generations",
     metadata,
     Column("id", Integer, primary_key=True),
-    _required("name", Text),
-    _required("state", Text),
-    _required("model", JSON),
-    _required("settings", JSON),
-    _required("created_at", Double),
+    required("name", Text),
+    required("state", Text),
+    required("model", JSON),
+    required("settings", JSON),
+    required("created_at", Double),
     sqlite_autoincrement=True,
 )
 
 
-def _generation_key(**options: Any) -> Column[Any]:
+def generation_key(**options: Any) -> Column[Any]:
     return Column("generation", Integer, ForeignKey("generations.id", ondelete="CASCADE"), **options)
 
 
@@ -77,9 +77,9 @@ def _generation_key(**options: Any) -> Column[Any]:
 revision_counts = Table(
     "revision_counts",
     metadata,
-    _generation_key(primary_key=True),
+    generation_key(primary_key=True),
     Column("slot", Integer, primary_key=True),
-    _required("changes", BigInteger),
+    required("changes", BigInteger),
 )
 
 # A random id for each transaction that changed a generation. A search store notes the last that it has seen,
@@ -88,8 +88,8 @@ checkpoints = Table(
     "checkpoints",
     metadata,
     Column("id", Text, primary_key=True),
-    _generation_key(nullable=False),
-    _required("revision", BigInteger),
+    generation_key(nullable=False),
+    required("revision", BigInteger),
     Index("checkpoints_by_revision", "generation", "revision"),
 )
 
@@ -98,39 +98,39 @@ document_sources = Table(
     "document_sources",
     metadata,
     Column("document_id", Text, primary_key=True),
-    _required("ref", JSON),
+    required("ref", JSON),
     # The start of its path as spelled, and with links resolved. Bytes, since a name need not be text.
     Column("path_key", LargeBinary, nullable=False, index=True),
     Column("real_key", LargeBinary, nullable=False, index=True),
-    _required("extra", JSON),
+    required("extra", JSON),
     Column("encoding", Text),
-    _required("removed", Boolean),
-    _required("first_seen", Double),
+    required("removed", Boolean),
+    required("first_seen", Double),
     Column("moved", Boolean, nullable=False, server_default=false()),  # its id is from where it once lay
 )
 
 # The patterns of `ingest --exclude`. They belong to no generation, so that a rollback publishes nothing.
-exclusions = Table("exclusions", metadata, _required("folder", Text), _required("pattern", Text))
+exclusions = Table("exclusions", metadata, required("folder", Text), required("pattern", Text))
 
 # One row a document: its latest attempt, and in the served_* columns its last commit.
 jobs = Table(
     "jobs",
     metadata,
-    _generation_key(primary_key=True),
+    generation_key(primary_key=True),
     Column("document_id", Text, primary_key=True),
-    _required("source", Text),
+    required("source", Text),
     Column("manifest", Text),
-    _required("ref", JSON),
-    _required("state", Text),  # running, done, failed or removed
-    _required("token", BigInteger),
-    _required("attempts", Integer),
-    _required("stamp", Text),
-    _required("content_hash", Text),
-    _required("fingerprint", Text),
-    _required("run_id", Text),
-    _required("worker", Text),
-    _required("lease_until", Double),
-    _required("updated_at", Double),
+    required("ref", JSON),
+    required("state", Text),  # running, done, failed or removed
+    required("token", BigInteger),
+    required("attempts", Integer),
+    required("stamp", Text),
+    required("content_hash", Text),
+    required("fingerprint", Text),
+    required("run_id", Text),
+    required("worker", Text),
+    required("lease_until", Double),
+    required("updated_at", Double),
     Column("error_code", Text),
     Column("error_message", Text),
     Column("reported_failure", Text),  # the code and content that a finished run last reported
@@ -148,35 +148,35 @@ jobs = Table(
 attempts = Table(
     "attempts",
     metadata,
-    Column("id", _Serial, primary_key=True),
-    _generation_key(nullable=False),
-    _required("document_id", Text),
-    _required("run_id", Text),
-    _required("worker", Text),
-    _required("lease_until", Double),
+    Column("id", Serial, primary_key=True),
+    generation_key(nullable=False),
+    required("document_id", Text),
+    required("run_id", Text),
+    required("worker", Text),
+    required("lease_until", Double),
     sqlite_autoincrement=True,
 )
 
 documents = Table(
     "documents",
     metadata,
-    *_keyed_by("jobs"),
-    _required("token", BigInteger),
-    _required("source", Text),
-    _required("media_type", Text),
-    _required("content_hash", Text),
-    _required("parse_fingerprint", Text),
-    _required("segment_count", Integer),
-    _required("chunk_count", Integer),
-    _required("unit_count", Integer),
-    _required("indexed_at", Double),
-    _required("format", Integer),
+    *keyed_by("jobs"),
+    required("token", BigInteger),
+    required("source", Text),
+    required("media_type", Text),
+    required("content_hash", Text),
+    required("parse_fingerprint", Text),
+    required("segment_count", Integer),
+    required("chunk_count", Integer),
+    required("unit_count", Integer),
+    required("indexed_at", Double),
+    required("format", Integer),
     Column("unread_pages", JSON(none_as_null=True)),
     Column("skipped", JSON(none_as_null=True)),  # the optional stages that failed, and why
     Column("as_parsed", JSON(none_as_null=True)),  # the fields that enrichment changed, as they were
-    _required("assets", JSON),
-    _required("segments", JSON),  # without their text, which is text[start:end]
-    _required("text", Text),
+    required("assets", JSON),
+    required("segments", JSON),  # without their text, which is text[start:end]
+    required("text", Text),
     Column("warnings", JSON(none_as_null=True)),
     Column("rewrite", Text),  # the fingerprint of the plug-in that rewrote its text
 )
@@ -184,7 +184,7 @@ documents = Table(
 document_metadata = Table(
     "document_metadata",
     metadata,
-    *_keyed_by("documents"),
+    *keyed_by("documents"),
     Column("title_ko", Text),
     Column("title_en", Text),
     Column("authors_ko", _Searchable),
@@ -196,9 +196,9 @@ document_metadata = Table(
     Column("journal_or_conference", Text),
     Column("doi", Text),
     Column("summary", Text),
-    _required("toc", JSON),
-    _required("origins", JSON),
-    _required("extra", _Searchable),  # a copy of the one in document_sources
+    required("toc", JSON),
+    required("origins", JSON),
+    required("extra", _Searchable),  # a copy of the one in document_sources
     Column("derived", _Searchable, nullable=False, server_default="{}"),
     # Whether its rows in the search stores lack a change, or are in an earlier layout.
     Column("rows_outdated", Boolean, nullable=False, server_default=true()),
@@ -220,7 +220,7 @@ def _attribute_columns() -> list[Column[Any]]:
     return [
         Column("key", _Bytewise, primary_key=True),
         Column("value", _Bytewise, primary_key=True),
-        _required("order_key", _Bytewise),
+        required("order_key", _Bytewise),
     ]
 
 
@@ -238,52 +238,52 @@ own_attributes = Table(
 read_attributes = Table(
     "read_attributes",
     metadata,
-    *_keyed_by("documents"),
+    *keyed_by("documents"),
     *_attribute_columns(),
     Index("read_attributes_by_key", "key", "order_key"),
     sqlite_with_rowid=False,
 )
 
 # The vector cache, which is also where each chunk's vector lives. The key hashes model and text.
-vectors = Table("vectors", metadata, Column("key", Text, primary_key=True), _required("vector", LargeBinary))
+vectors = Table("vectors", metadata, Column("key", Text, primary_key=True), required("vector", LargeBinary))
 
 document_chunks = Table(
     "document_chunks",
     metadata,
-    *_keyed_by("documents"),
+    *keyed_by("documents"),
     Column("chunk_index", Integer, primary_key=True),
-    _required("segment_index", Integer),
-    _required("start_offset", Integer),
-    _required("end_offset", Integer),
+    required("segment_index", Integer),
+    required("start_offset", Integer),
+    required("end_offset", Integer),
     Column("page_no", Integer),
     Column("section_title", Text),
-    _required("section_path", JSON),
-    _required("sha256", Text),
+    required("section_path", JSON),
+    required("sha256", Text),
     Column("vector_key", Text, ForeignKey("vectors.key"), nullable=False, index=True),
-    _required("assets", JSON),
-    _required("context", Text),
-    _required("text", Text),
+    required("assets", JSON),
+    required("context", Text),
+    required("text", Text),
 )
 
 document_units = Table(
     "document_units",
     metadata,
-    *_keyed_by("documents"),
+    *keyed_by("documents"),
     Column("position", Integer, primary_key=True),
-    _required("kind", Text),
-    _required("chunk_index", Integer),
+    required("kind", Text),
+    required("chunk_index", Integer),
     Column("vector_key", Text, ForeignKey("vectors.key"), nullable=False, index=True),
-    _required("text", Text),
+    required("text", Text),
 )
 
 runs = Table(
     "runs",
     metadata,
     Column("id", Text, primary_key=True),
-    _required("state", Text),  # running, detached, finished or stopped
-    _required("worker", Text),
-    _required("config", JSON),
-    _required("started_at", Double),
+    required("state", Text),  # running, detached, finished or stopped
+    required("worker", Text),
+    required("config", JSON),
+    required("started_at", Double),
     Column("finished_at", Double),
     Column("summary", JSON(none_as_null=True)),  # what the history shows of its report
 )
@@ -294,8 +294,8 @@ run_documents = Table(
     metadata,
     Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("document_id", Text, primary_key=True),
-    _required("source", Text),
-    _required("status", Text),
+    required("source", Text),
+    required("status", Text),
     Column("ref", JSON(none_as_null=True)),
     Column("error_code", Text),
     Column("error_message", Text),
@@ -306,27 +306,27 @@ run_passed_over = Table(
     "run_passed_over",
     metadata,
     Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
-    _required("source", Text),
-    _required("reason", Text),
+    required("source", Text),
+    required("reason", Text),
 )
 
 # Jobs that came over HTTP. They belong to no generation: each goes to the one that serves by then.
 uploads = Table(
     "uploads",
     metadata,
-    Column("number", _Serial, primary_key=True),
+    Column("number", Serial, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    _required("kind", Text),
+    required("kind", Text),
     Column("document_id", Text, nullable=False, index=True),
-    _required("ref", JSON),
+    required("ref", JSON),
     Column("state", Text, nullable=False, index=True),
-    _required("attempts", Integer),
-    _required("worker", Text),
-    _required("lease_until", Double),
+    required("attempts", Integer),
+    required("worker", Text),
+    required("lease_until", Double),
     Column("error_code", Text),
     Column("error_message", Text),
-    _required("created_at", Double),
-    _required("updated_at", Double),
+    required("created_at", Double),
+    required("updated_at", Double),
 )
 
 # A name ends in a tab and the worker that counts it, so that workers do not wait for each other.
@@ -335,7 +335,7 @@ run_counters = Table(
     metadata,
     Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("name", Text, primary_key=True),
-    _required("value", Double),
+    required("value", Double),
 )
 
 # The reply cache of models and services. The key hashes the request.
@@ -345,58 +345,6 @@ replies = Table(
     Column("key", Text, primary_key=True),
     Column("document_id", Text, nullable=False, index=True),
     Column("token", BigInteger),
-    _required("reply", LargeBinary),
+    required("reply", LargeBinary),
     Column("rewrite", Text),  # the one that was in force
 )
-
-# On PostgreSQL the kg_ tables have a schema of their own, which is on the search path.
-kg_graph_versions = Table(
-    "kg_graph_versions",
-    metadata,
-    Column("id", _Serial, primary_key=True),
-    _generation_key(nullable=False),
-    _required("document_id", Text),
-    _required("version", Integer),
-    _required("run_id", Text),
-    _required("extractor", Text),
-    _required("format", Integer),
-    _required("created_at", Double),
-    Index("kg_versions_by_document", "generation", "document_id", "version", unique=True),
-)
-
-kg_document_heads = Table(
-    "kg_document_heads",
-    metadata,
-    *_keyed_by("documents"),
-    Column("graph_id", BigInteger, ForeignKey("kg_graph_versions.id"), nullable=False, index=True),
-)
-
-
-def _graph_part(name: str, *columns: Column[Any] | Index) -> Table:
-    graph = ForeignKey("kg_graph_versions.id", ondelete="CASCADE")
-    key = (
-        Column("graph_id", BigInteger, graph, primary_key=True),
-        Column("position", Integer, primary_key=True),
-    )
-    return Table(name, metadata, *key, *columns)
-
-
-kg_entities = _graph_part(
-    "kg_entities",
-    _required("name", Text),
-    _required("type", Text),
-    _required("aliases", JSON),
-    _required("mentions", JSON),
-)
-kg_triples = _graph_part(
-    "kg_triples",
-    _required("subject", Text),
-    _required("predicate", Text),
-    _required("object", Text),
-    _required("evidence", JSON),
-)
-kg_references = _graph_part(
-    "kg_references", _required("doi", Text), _required("evidence", JSON), Index("kg_references_by_doi", "doi")
-)
-# Each spelling of the entity at `position`, hashed.
-kg_names = _graph_part("kg_names", Column("key", Text, primary_key=True), Index("kg_names_by_key", "key"))

@@ -59,10 +59,11 @@ def commit(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet]) -> list[Out
     """Replace each whole chunk set whose claim still holds, and change nothing of the others."""
     _lock_against_promotion(db, run)
     batch = _Batch(db, run, [each.claim.ref for each in chunk_sets])
-    outcomes, won = [], []
+    outcomes, won, repeated = [], [], []
     for each in chunk_sets:
         if late := batch.too_late(each.claim):
             outcomes.append(late)
+            repeated += [each.claim.ref] if late.status == "indexed" else []
             continue
         won.append(each)
         batch.change(each.claim.ref, **_served(each))
@@ -78,8 +79,17 @@ def commit(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet]) -> list[Out
         if run.rewrite:
             replies.drop_not_rewritten(db, list(refs), run.rewrite)
         batch.number(list(refs.values()))
+    if repeated:
+        _note_overwritten_rows(db, run, repeated)
     batch.save()
     return outcomes
+
+
+def _note_overwritten_rows(db: Connection, run: Run, refs: Sequence[DocumentRef]) -> None:
+    """A bundle that ran twice wrote its rows again, with metadata that may have changed since its claim."""
+    stored = sources.load(db, [ref.document_id for ref in refs], lock=True)
+    stale = {ref.document_id for ref in refs if stored.get(ref.document_id, ref).extra != ref.extra}
+    documents.set_rows_outdated(db, run.generation.id, stale, True)
 
 
 @writes

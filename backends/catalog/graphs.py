@@ -2,38 +2,37 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Connection, Select, Table, delete, exists, func, insert, select
+from sqlalchemy import Connection, Table, delete, exists, func, insert, select
 
-from docbeam.backends.catalog import attributes
+from docbeam.backends.catalog import citations
+from docbeam.backends.catalog.citations import Citation
 from docbeam.backends.catalog.database import columns_of, reads, writes
 from docbeam.schemas.errors import DocbeamError
-from docbeam.schemas.graph import GRAPH_FORMAT, Entity, Graph, Passage, Triple, name_key
-from docbeam.schemas.sql import (
-    document_metadata,
-    documents,
+from docbeam.schemas.graph import GRAPH_FORMAT, Graph, name_key
+from docbeam.schemas.sql_graph import (
+    kg_alias_keys,
+    kg_aliases,
+    kg_bibliography,
+    kg_bibliography_keys,
     kg_document_heads,
     kg_entities,
     kg_graph_versions,
     kg_names,
     kg_references,
+    kg_titles,
     kg_triples,
 )
 from docbeam.schemas.text import sha256
+from docbeam.schemas.titles import entry_keys, title_key
 from docbeam.schemas.where import Where
 
 _heads, _versions = kg_document_heads, kg_graph_versions
-
-
-class Citation(Struct, frozen=True):
-    document_id: str  # the other document
-    doi: str
-    evidence: Passage  # in the one that cites
 
 
 class StoredGraph(Struct, frozen=True):
@@ -49,14 +48,6 @@ class StoredGraph(Struct, frozen=True):
         return fields | asdict(fields.pop("graph"))
 
 
-class Sighting(Struct, frozen=True):
-    """An entity as one document knows it."""
-
-    document_id: str
-    entity: Entity
-    triples: list[Triple]
-
-
 def add(db: Connection, generation: int, run_id: str, by_document: Mapping[str, Graph]) -> None:
     """Add a version of each graph, in the transaction that replaced its document and so its old head."""
     if not by_document:
@@ -69,7 +60,7 @@ def add(db: Connection, generation: int, run_id: str, by_document: Mapping[str, 
     versions = [
         common
         | {"document_id": name, "version": last.get(name, 0) + 1}
-        | {"extractor": graph.extractor, "format": graph.format}
+        | {"extractor": graph.extractor, "format": graph.format, "authors": graph.authors}
         for name, graph in by_document.items()
     ]
     rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
@@ -89,11 +80,17 @@ def _parts(generation: int, document_id: str, graph: Graph) -> dict[Table, list[
         kg_entities: _numbered(graph.entities),
         kg_triples: _numbered(graph.triples),
         kg_references: _numbered(graph.references),
-        kg_names: [
-            {"position": position, "key": name}
-            for position, entity in enumerate(graph.entities)
-            for name in sorted({_lookup_key(name) for name in (entity.name, *entity.aliases)})
+        kg_names: _keys(map(lookup_key, (each.name, *each.aliases)) for each in graph.entities),
+        kg_aliases: _numbered(graph.aliases),
+        kg_alias_keys: _keys(map(lookup_key, (each.name, each.alias)) for each in graph.aliases),
+        kg_titles: [
+            {"position": position, "title": title, "key": title_key(title) or ""}
+            for position, title in enumerate(graph.titles)
         ],
+        kg_bibliography: [
+            {"position": position, "evidence": entry} for position, entry in enumerate(graph.bibliography)
+        ],
+        kg_bibliography_keys: _keys(entry_keys(entry.text) for entry in graph.bibliography),
     }
 
 
@@ -114,70 +111,38 @@ def drop_old_versions(db: Connection) -> None:
 def current(db: Connection, generation: int, document_id: str, scope: Where = ()) -> StoredGraph | None:
     """Return the graph, with its citations to and from the documents in the scope."""
     query = select(_versions).join(_heads, _heads.c.graph_id == _versions.c.id)
-    version = db.execute(query.where(_of(_heads, generation, document_id))).first()
-    if version is None:
+    own = (_heads.c.generation == generation) & (_heads.c.document_id == document_id)
+    if (version := db.execute(query.where(own)).first()) is None:
         return None
     if version.format > GRAPH_FORMAT:
         raise DocbeamError("A newer release of docbeam stored this graph. Upgrade docbeam to read it.")
-    parts = {
-        name: _rows(db, select(table).where(table.c.graph_id == version.id).order_by(table.c.position))
-        for name, table in (("entities", kg_entities), ("triples", kg_triples), ("references", kg_references))
+
+    def rows(table: Table) -> list[dict[str, Any]]:
+        query = select(table).where(table.c.graph_id == version.id).order_by(table.c.position)
+        return list(map(columns_of, db.execute(query)))
+
+    fields = {
+        "extractor": version.extractor,
+        "format": version.format,
+        "authors": version.authors or [],
+        "entities": rows(kg_entities),
+        "triples": rows(kg_triples),
+        "references": rows(kg_references),
+        "aliases": rows(kg_aliases),
+        "titles": [row["title"] for row in rows(kg_titles)],
+        "bibliography": [row["evidence"] for row in rows(kg_bibliography)],
     }
-    graph = msgspec.convert(parts | {"extractor": version.extractor}, Graph)
-    citing, cited = _heads.c.document_id, document_metadata.c.document_id
-    cites = _citations(
-        db, generation, cited, (citing == document_id) & attributes.passes(cited, generation, scope)
+    return StoredGraph(
+        document_id,
+        version.version,
+        version.run_id,
+        msgspec.convert(fields, Graph),
+        citations.cites(db, generation, document_id, scope),
+        citations.cited_by(db, generation, document_id, scope),
     )
-    cited_by = _citations(
-        db, generation, citing, (cited == document_id) & attributes.passes(citing, generation, scope)
-    )
-    return StoredGraph(document_id, version.version, version.run_id, graph, cites, cited_by)
 
 
-@reads
-def sightings(db: Connection, generation: int, name: str, limit: int, scope: Where = ()) -> list[Sighting]:
-    """The documents that know an entity under any spelling of this name."""
-    same_entity = (kg_entities.c.graph_id == kg_names.c.graph_id) & (
-        kg_entities.c.position == kg_names.c.position
-    )
-    query = (
-        select(documents.c.document_id, kg_entities)
-        .select_from(kg_names.join(kg_entities, same_entity))
-        .join(_heads, _heads.c.graph_id == kg_names.c.graph_id)
-        .join(documents)
-        .where(kg_names.c.key == _lookup_key(name), _heads.c.generation == generation)
-        .where(attributes.passes(documents.c.document_id, generation, scope))
-    )
-    found = []
-    for row in _rows(db, query.order_by(documents.c.document_id).limit(limit)):
-        about = (kg_triples.c.subject == row["name"]) | (kg_triples.c.object == row["name"])
-        triples = select(kg_triples).where(kg_triples.c.graph_id == row["graph_id"], about)
-        whole = row | {"entity": row, "triples": _rows(db, triples.order_by(kg_triples.c.position))}
-        found.append(msgspec.convert(whole, Sighting))
-    return found
-
-
-def _citations(
-    db: Connection, generation: int, other: ColumnElement[str], wanted: ColumnElement[bool]
-) -> list[Citation]:
-    """Joined when asked for, so it does not matter which of two papers came first."""
-    cited = document_metadata.c
-    query = (
-        select(other, kg_references.c.doi, kg_references.c.evidence)
-        .select_from(kg_references)
-        .join(_heads, _heads.c.graph_id == kg_references.c.graph_id)
-        .join(document_metadata, func.lower(cited.doi) == kg_references.c.doi)
-        .where(_heads.c.generation == generation, cited.generation == generation)
-        .where(_heads.c.document_id != cited.document_id, wanted)
-    )
-    return msgspec.convert(_rows(db, query.order_by(other)), list[Citation])
-
-
-def _of(table: Table, generation: int, document_id: str) -> ColumnElement[bool]:
-    return (table.c.generation == generation) & (table.c.document_id == document_id)
-
-
-def _lookup_key(name: str) -> str:
+def lookup_key(name: str) -> str:
     return sha256(name_key(name))[:32]  # an index refuses a long value
 
 
@@ -185,5 +150,7 @@ def _numbered(records: Sequence[Struct]) -> list[dict[str, Any]]:
     return [asdict(record) | {"position": position} for position, record in enumerate(records)]
 
 
-def _rows(db: Connection, query: Select[*tuple[Any, ...]]) -> list[dict[str, Any]]:
-    return [columns_of(row) for row in db.execute(query)]
+def _keys(of_each: Iterable[Iterable[str]]) -> list[dict[str, Any]]:
+    return [
+        {"position": position, "key": key} for position, own in enumerate(of_each) for key in sorted(set(own))
+    ]

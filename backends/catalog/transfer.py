@@ -16,11 +16,11 @@ from docbeam.backends.files.paths import path_key, real_path
 from docbeam.schemas import sql
 from docbeam.schemas.index import Generation
 from docbeam.schemas.jobs import DocumentRef
+from docbeam.schemas.sql_graph import GRAPH_PARTS, kg_document_heads, kg_graph_versions
 
 Rows = list[dict[str, Any]]
 Relocate = Callable[[str], str]  # gives an upload's place in the copy, and any other source as it is
 
-_GRAPH_PARTS = (sql.kg_entities, sql.kg_triples, sql.kg_references, sql.kg_names)
 # In the order of their foreign keys. The first kind is for one generation, and the second for all.
 _OF_GENERATION = (
     sql.documents,
@@ -125,9 +125,9 @@ def read(db: Connection, generation: int, batch: Sequence[Record], relocate: Rel
     found[sql.vectors] = [
         row for page in in_pages(keys) for row in rows(sql.vectors, sql.vectors.c.key.in_(page))
     ]
-    graphs = [row["graph_id"] for row in of_generation(sql.kg_document_heads)]
-    found[sql.kg_graph_versions] = rows(sql.kg_graph_versions, sql.kg_graph_versions.c.id.in_(graphs))
-    found |= {table: rows(table, table.c.graph_id.in_(graphs)) for table in _GRAPH_PARTS}
+    graphs = [row["graph_id"] for row in of_generation(kg_document_heads)]
+    found[kg_graph_versions] = rows(kg_graph_versions, kg_graph_versions.c.id.in_(graphs))
+    found |= {table: rows(table, table.c.graph_id.in_(graphs)) for table in GRAPH_PARTS}
     for row in found[sql.documents]:
         row["source"] = relocate(row["source"])
     for row in found[sql.document_metadata]:
@@ -151,7 +151,7 @@ def write(
     """Replace these documents whole. Each of `replaced` gets a clean-up, for its older version."""
     lock_catalog(db)
     ids = [record.document_id for record in batch]
-    for table in (sql.jobs, sql.kg_graph_versions):
+    for table in (sql.jobs, kg_graph_versions):
         db.execute(delete(table).where(table.c.generation == generation, table.c.document_id.in_(ids)))
     for table in (sql.document_sources, sql.replies):
         db.execute(delete(table).where(table.c.document_id.in_(ids)))
@@ -174,17 +174,17 @@ def write(
 
 def _write_graphs(db: Connection, generation: int, found: dict[Table, Rows]) -> None:
     """The versions get new ids, which nothing outside the catalog knows."""
-    versions, columns = found[sql.kg_graph_versions], sql.kg_graph_versions.c
+    versions, columns = found[kg_graph_versions], kg_graph_versions.c
     if not versions:
         return
-    adding = insert(sql.kg_graph_versions).returning(columns.document_id, columns.id)
+    adding = insert(kg_graph_versions).returning(columns.document_id, columns.id)
     heads: dict[str, int] = dict(db.execute(adding, [_without(row, "id") for row in versions]).all())
     new_ids = {row["id"]: heads[row["document_id"]] for row in versions}
     rows = [
         {"generation": generation, "document_id": name, "graph_id": graph} for name, graph in heads.items()
     ]
-    _insert(db, sql.kg_document_heads, rows)
-    for table in _GRAPH_PARTS:
+    _insert(db, kg_document_heads, rows)
+    for table in GRAPH_PARTS:
         _insert(db, table, [row | {"graph_id": new_ids[row["graph_id"]]} for row in found[table]])
 
 

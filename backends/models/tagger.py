@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
 
 from docbeam.backends.models.encoder import Encoder
 from docbeam.backends.models.prepared import prepare
@@ -15,6 +18,13 @@ _WORD = re.compile(r"(?:[A-Z]\.){2,}|['’]s\b|\w+(?:[-&]\w+|['’](?!s\b)\w+)*|
 _PIECES_A_WORD = 16
 
 
+class Tagged(NamedTuple):
+    start: int
+    end: int
+    kind: str  # such as PER or ORG
+    confidence: float  # of its least sure word
+
+
 class Tagger:
     def __init__(self, model: str) -> None:
         folder, card = prepare(model, "int8")
@@ -24,17 +34,17 @@ class Tagger:
         self._opening, self._closing = self._encoder.tokenizer.encode("").ids
         self._pieces = lru_cache(50_000)(self._encode)
 
-    def names(self, sentence: str) -> list[tuple[int, int, str]]:
-        """The start, end and kind of each, such as PER or ORG."""
+    def names(self, sentence: str) -> list[Tagged]:
         words = [word for word in _WORD.finditer(sentence) if self._pieces(word[0])]
-        names: list[tuple[int, int, str]] = []
+        names: list[Tagged] = []
         open_kind = None
-        for word, label in zip(words, self._tag([self._pieces(word[0]) for word in words]), strict=True):
+        tags = self._tag([self._pieces(word[0]) for word in words])
+        for word, (label, confidence) in zip(words, tags, strict=True):
             place, _, kind = label.partition("-")
             if kind and kind == open_kind and place != "B":
-                names[-1] = (names[-1][0], word.end(), kind)
+                names[-1] = Tagged(names[-1].start, word.end(), kind, min(names[-1].confidence, confidence))
             elif kind and word[0][0].isalnum():
-                names.append((word.start(), word.end(), kind))
+                names.append(Tagged(word.start(), word.end(), kind, confidence))
             else:
                 kind = ""
             open_kind = kind
@@ -43,15 +53,18 @@ class Tagger:
     def _encode(self, word: str) -> list[int]:
         return self._encoder.tokenizer.encode(f" {word}", add_special_tokens=False).ids[:_PIECES_A_WORD]
 
-    def _tag(self, words: list[list[int]]) -> Iterator[str]:
-        """A word takes the label of its first piece."""
+    def _tag(self, words: list[list[int]]) -> Iterator[tuple[str, float]]:
+        """Yield each word's label, which is that of its first piece, and the label's probability."""
         tables = self._encoder.tables
         for window in self._windows(words):
             pieces = [piece for word in window for piece in word]
             states = self._encoder.hidden_states([self._opening, *pieces, self._closing])
             firsts = list(accumulate(map(len, window[:-1]), initial=1))
             scores = states[firsts] @ tables["classifier.weight"].T + tables["classifier.bias"]
-            yield from (self._labels[best] for best in scores.argmax(axis=1))
+            confidences = 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
+            yield from zip(
+                (self._labels[best] for best in scores.argmax(axis=1)), confidences.tolist(), strict=True
+            )
 
     def _windows(self, words: list[list[int]]) -> Iterator[list[list[int]]]:
         window: list[list[int]] = []

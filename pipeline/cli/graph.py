@@ -1,4 +1,4 @@
-"""`docbeam graph`."""
+"""`docbeam graph` and `docbeam related`."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -8,7 +8,16 @@ from docbeam.schemas.errors import DocbeamError, UsageError
 
 if TYPE_CHECKING:
     from docbeam.backends.workspace import Workspace
-    from docbeam.schemas.graph import Entity, Triple
+    from docbeam.retrieval.knowledge.related import Reason
+    from docbeam.schemas.graph import Entity, Passage, Triple
+
+_REASONS = {
+    "cites": "it is cited",
+    "cited_by": "it cites this one",
+    "author": "also by",
+    "concepts": "also about",
+}
+_MOST_NAMES = 8  # in a reason
 
 
 def register(commands: Commands) -> None:
@@ -17,6 +26,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--graphml", action="store_true", help="print GraphML")
     parser.add_argument("--entity", metavar="NAME", help="what every document says about this entity")
     parser.add_argument("--limit", type=int, default=1000, metavar="N", help="of documents, with --entity")
+    parser = commands.add("related", "list the documents related to one, with the reasons", _related)
+    parser.add_argument("id", metavar="ID", help="the document's id, or its source")
+    parser.add_argument("--limit", type=int, default=10, metavar="N", help="default: %(default)s")
 
 
 def _graph(options: Options) -> int:
@@ -47,25 +59,59 @@ def _document(workspace: "Workspace", options: Options) -> None:
     else:
         lines = [
             f"{document_id}, version {stored.version}",
+            *([f"by {', '.join(stored.graph.authors)}"] if stored.graph.authors else []),
             *map(_entity_line, stored.graph.entities),
             *map(_triple_line, stored.graph.triples),
-            *(f"cites {each.document_id} ({each.doi})" for each in stored.cites),
+            *(f"cites {each.document_id} ({each.doi or _place(each.evidence)})" for each in stored.cites),
             *(f"cited by {each.document_id}" for each in stored.cited_by),
         ]
         show("\n".join(lines))
 
 
 def _entity(workspace: "Workspace", options: Options) -> None:
-    from docbeam.backends.catalog import graphs
+    from docbeam.retrieval.knowledge.entity import look_up
 
-    found = graphs.sightings(workspace.catalog, workspace.serving().id, options.entity, options.limit)
+    found = look_up(workspace, (), options.entity, options.limit)
+    if options.json:
+        show_json(found)
+        return
+    if not found.documents:
+        say("No graph has an entity of that name.")
+        return
+    show(" = ".join(found.names))
+    for each in found.documents:
+        lines = [
+            f"\n{found.titles[each.document_id]} ({each.document_id})",
+            _entity_line(each.entity),
+            *(
+                f"  {alias.name} is also called {alias.alias} ({_place(alias.evidence)})"
+                for alias in found.aliases
+                if alias.document_id == each.document_id
+            ),
+            *map(_triple_line, each.triples),
+        ]
+        show("\n".join(lines))
+
+
+def _related(options: Options) -> int:
+    from docbeam.pipeline.run.request import find_job
+    from docbeam.retrieval.knowledge.related import related
+
+    with open_workspace(options) as workspace:
+        found = related(workspace, (), find_job(workspace, options.id).document_id, options.limit)
     if options.json:
         show_json({"documents": found})
-        return
-    for each in found:
-        show("\n".join([each.document_id, _entity_line(each.entity), *map(_triple_line, each.triples)]))
+        return 0
+    for number, each in enumerate(found, 1):
+        show("\n".join([f"{number}. {each.title} ({each.document_id})", *map(_reason_line, each.reasons)]))
     if not found:
-        say("No graph has an entity of that name.")
+        say("No document is related to it.")
+    return 0
+
+
+def _reason_line(reason: "Reason") -> str:
+    detail = f"({_place(reason.evidence)})" if reason.evidence else ", ".join(reason.names[:_MOST_NAMES])
+    return f"   {_REASONS[reason.kind]} {detail}"
 
 
 def _entity_line(entity: "Entity") -> str:
@@ -74,6 +120,8 @@ def _entity_line(entity: "Entity") -> str:
 
 
 def _triple_line(triple: "Triple") -> str:
-    evidence = triple.evidence
-    place = f"page {evidence.page_no}" if evidence.page_no else f"chunk {evidence.chunk_index}"
-    return f"  {triple.subject} --{triple.predicate}--> {triple.object} ({place})"
+    return f"  {triple.subject} --{triple.predicate}--> {triple.object} ({_place(triple.evidence)})"
+
+
+def _place(passage: "Passage") -> str:
+    return f"page {passage.page_no}" if passage.page_no else f"chunk {passage.chunk_index}"

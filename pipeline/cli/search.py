@@ -84,6 +84,8 @@ def _search(options: Options) -> int:
         show(_describe(result.hits, result.query, options.full))
     else:
         say("Nothing matches.")
+    if result.expansions and not options.json:
+        say("Also searched for " + ", ".join(f"{each.alias} ({each.term})" for each in result.expansions))
     return _say_skipped(result.skipped)
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from docbeam.schemas.graph import Graph
 
 _KEYS = {
-    "node": {"name": "string", "type": "string", "mentions": "int"},
+    "node": {"name": "string", "type": "string", "mentions": "int", "score": "double"},
     "edge": {"predicate": "string", "evidence": "string", "start": "int", "end": "int", "page_no": "int"},
 }
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -20,7 +20,13 @@ def to_graphml(graph: Graph) -> bytes:
     body = SubElement(root, "graph", edgedefault="directed")
     ids = {entity.name: f"n{number}" for number, entity in enumerate(graph.entities)}
     for entity in graph.entities:
-        _fill(SubElement(body, "node", id=ids[entity.name]), entity.name, entity.type, len(entity.mentions))
+        _fill(
+            SubElement(body, "node", id=ids[entity.name]),
+            entity.name,
+            entity.type,
+            len(entity.mentions),
+            entity.score,
+        )
     for triple in graph.triples:
         edge, at = (
             SubElement(body, "edge", source=ids[triple.subject], target=ids[triple.object]),

@@ -50,6 +50,7 @@ class Query(NamedTuple):
     language: Language
     phrases: list[Phrase]
     embedding: Embedding | None = None  # None while the model is down
+    is_expansion: bool = False  # the query, with other names for its terms
 
     @property
     def is_identifier(self) -> bool:

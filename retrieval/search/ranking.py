@@ -25,6 +25,7 @@ _ESTIMATED_SHARE, _HIGHEST_ESTIMATE = 0.33, 0.8
 _NEIGHBOURS, _NEIGHBOUR_SHARE = 4, 0.5
 _NEIGHBOURHOOD = 300  # neighbours come from the best so many, or the cost would grow with the square
 _SECOND_MATCH_SHARE = 0.3
+_EXPANSION_WEIGHT = 0.9
 _SCORE_OF_ONE_HALF = 0.5
 _ORDINARY_RANK = 50  # a second match counts by how far it is above the candidate at this rank
 
@@ -36,17 +37,30 @@ class Ranked(NamedTuple):
 
 
 def rank(found: Sequence[tuple[Matches, list[Candidate]]], settings: SearchSettings) -> list[Ranked]:
-    """Rank the chunks. One scores halfway between its best and its mean over the queries."""
+    """Rank the chunks. One scores halfway between its best and its mean over the query and its rewrites.
+
+    An expansion only raises a chunk, so that a wrong alias takes nothing from the query's own matches.
+    """
     scores: dict[Place, dict[str, float]] = defaultdict(dict)
+    expanded: list[tuple[Place, float, str]] = []
     for matches, candidates in found:
+        query = matches.query
         for place, score in (_score(matches, candidates, settings) if candidates else {}).items():
-            scores[place][matches.query.text] = score
+            if query.is_expansion:
+                expanded.append((place, _EXPANSION_WEIGHT * score, query.text))
+            else:
+                scores[place][query.text] = score
+    asked = sum(not matches.query.is_expansion for matches, _ in found)
     joined = {
-        place: (max(own.values()) + sum(own.values()) / len(found)) / 2 for place, own in scores.items()
+        place: ((max(own.values()) + sum(own.values()) / asked) / 2, max(own, key=own.__getitem__))
+        for place, own in scores.items()
     }
+    for place, score, text in expanded:
+        if place not in joined or score > joined[place][0]:
+            joined[place] = score, text
     return [
-        Ranked(place, to_relevance(joined[place]), max(scores[place], key=scores[place].__getitem__))
-        for place in sorted(joined, key=lambda place: (-joined[place], place))
+        Ranked(place, to_relevance(joined[place][0]), joined[place][1])
+        for place in sorted(joined, key=lambda place: (-joined[place][0], place))
     ]
 
 

@@ -12,9 +12,10 @@ from docbeam.backends.models.embedding import Embedder, identify, load_embedder
 from docbeam.backends.stores.base import SearchIndex
 from docbeam.backends.workspace import Workspace, require_same_model
 from docbeam.retrieval import filtering
-from docbeam.retrieval.results import Hit, SearchResult
+from docbeam.retrieval.results import Expansion, Hit, SearchResult
 from docbeam.retrieval.search import matching
 from docbeam.retrieval.search.candidates import CheckedMatches
+from docbeam.retrieval.search.expansion import expand
 from docbeam.retrieval.search.hits import build_hits
 from docbeam.retrieval.search.matching import Narrowing
 from docbeam.retrieval.search.query import Embedding, Query, parse_query
@@ -33,6 +34,7 @@ _ATTEMPTS = 4
 
 class _Request(NamedTuple):
     texts: list[str]  # the query, then its rewrites
+    wordings: list[str]  # of the query, with other names for its terms
     hits: int
     narrowing: Narrowing
     one_per_document: bool
@@ -98,14 +100,17 @@ class Searcher:
         rewrites = chat_steps.rewrite(text) if chat_steps else []
         reordered = rerank or (chat_steps and settings.chat.rerank)
         count = max(k, settings.search.rerank_depth) if reordered else k
-        hits = self._retrieve(_Request([text, *rewrites], count, narrowing, one_per_document), skipped)
+        wordings, expansions = self._expand(text)
+        hits = self._retrieve(
+            _Request([text, *rewrites], wordings, count, narrowing, one_per_document), skipped
+        )
         if rerank and hits:
             from docbeam.retrieval.search.rerank import cross_encode
 
             hits = cross_encode(text, hits, settings)
         if chat_steps and settings.chat.rerank:
             hits = chat_steps.rate_hits(text, hits)
-        return SearchResult(text, hits[:k], rewrites, list(dict.fromkeys(skipped)))
+        return SearchResult(text, hits[:k], rewrites, list(dict.fromkeys(skipped)), expansions)
 
     def embed_query(self, text: str) -> list[float]:
         """Return the vector with which to search the rows of a store directly."""
@@ -125,6 +130,13 @@ class Searcher:
                 skipped += filtering.check(db, generation.id, where, self.scope)
         return Narrowing(filters, self.scope + filtering.year_clauses(filters) + where)
 
+    def _expand(self, text: str) -> tuple[list[str], list[Expansion]]:
+        generation = self._generation()
+        if not (generation.settings.knowledge.enabled and self.workspace.settings.search.expand):
+            return [], []
+        with self.workspace.catalog.reading() as db:
+            return expand(db, generation.id, text, self.scope)
+
     def _retrieve(self, wanted: _Request, skipped: list[str]) -> list[Hit]:
         """Ask the store, then check its matches in one snapshot. Ask again if that shows the need."""
         catalog, depth = self.workspace.catalog, _first_depth(wanted)
@@ -134,7 +146,7 @@ class Searcher:
         while moves < _ATTEMPTS:
             generation = self._generation()
             if generation.model.key not in by_model:
-                by_model[generation.model.key] = self._embed(generation, wanted.texts, skipped)
+                by_model[generation.model.key] = self._embed(generation, wanted, skipped)
             queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
             where = wanted.narrowing.where
             tags = tag_filter(where) if where and outdated_rows.are_current(catalog, generation.id) else None
@@ -194,9 +206,10 @@ class Searcher:
             raise UsageError(f"The index is not in {name}. Set search.store to {' or '.join(stores)}.")
         return self.workspace.index(generation, name)
 
-    def _embed(self, generation: Generation, texts: list[str], skipped: list[str]) -> list[Query]:
-        first, *rewrites = map(parse_query, texts)
-        queries = [first, *(each._replace(phrases=first.phrases) for each in rewrites)]
+    def _embed(self, generation: Generation, wanted: _Request, skipped: list[str]) -> list[Query]:
+        first, *others = map(parse_query, wanted.texts)
+        others += [parse_query(each)._replace(is_expansion=True) for each in wanted.wordings]
+        queries = [first, *(each._replace(phrases=first.phrases) for each in others)]
         try:
             return matching.map_in_threads(self._model(generation).embed, queries)
         except DocumentError as error:

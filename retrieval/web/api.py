@@ -28,6 +28,8 @@ from docbeam.retrieval import excerpts, filtering, reader
 from docbeam.retrieval.answer import answer
 from docbeam.retrieval.excerpts import Excerpt
 from docbeam.retrieval.index import Index
+from docbeam.retrieval.knowledge.entity import EntityView
+from docbeam.retrieval.knowledge.related import NO_GRAPH, related
 from docbeam.retrieval.reader import NotFound
 from docbeam.retrieval.results import Answer, SearchResult, Section
 from docbeam.retrieval.search.hits import PICTURE_TYPES, asset_location, title_of
@@ -301,10 +303,8 @@ class Api:
         with self._catalog.reading() as db:
             generation, stored = reader.served(db, self._scope, document_id, request.token)
             found = graphs.current(db, generation, stored.document_id, self._scope)
-            linked = [each.document_id for each in found.cites + found.cited_by] if found else []
-            titles = {key: title_of(each) for key, each in documents.load(db, generation, linked).items()}
         if found is None:
-            raise NotFound("The document has no graph. Index it with `docbeam ingest --knowledge`.")
+            raise NotFound(NO_GRAPH)
         return messages.DocumentGraph(
             stored.token,
             found.version,
@@ -312,17 +312,20 @@ class Api:
             found.graph.triples,
             found.cites,
             found.cited_by,
-            titles,
+            found.graph.authors,
+            found.graph.aliases,
         )
 
+    @_route("GET", "/documents/{document_id}/related")
+    def related(self, document_id: str, request: messages.RelatedRequest) -> messages.RelatedDocuments:
+        """The documents that share concepts or authors with this one, cite it or are cited by it."""
+        found = related(self.workspace, self._scope, document_id, request.limit, request.token)
+        return messages.RelatedDocuments(found)
+
     @_route("GET", "/entities")
-    def entity(self, request: messages.EntityRequest) -> messages.Sightings:
-        """What each document's graph says about the entity of this name."""
-        with self._catalog.reading() as db:
-            serving = generations.serving(db)
-            return messages.Sightings(
-                graphs.sightings(db, serving.id, request.name, request.limit, self._scope) if serving else []
-            )
+    def entity(self, request: messages.EntityRequest) -> EntityView:
+        """An entity's names, documents and neighbours, across the corpus."""
+        return self._index.entity(request.name, request.limit)
 
     @_route("GET", "/jobs")
     def list_jobs(self, request: messages.JobsRequest) -> JobList:

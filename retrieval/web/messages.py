@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from docbeam.backends.catalog.graphs import Citation, Sighting
+from docbeam.backends.catalog.citations import Citation
 from docbeam.backends.catalog.listing import Sort
 from docbeam.backends.catalog.uploads import Kind, State
 from docbeam.retrieval.excerpts import Heading
+from docbeam.retrieval.knowledge.related import MOST_RELATED, Related
 from docbeam.retrieval.results import KeyCount, ValueCount
 from docbeam.schemas.document import Box, Metadata
 from docbeam.schemas.errors import ErrorCode
-from docbeam.schemas.graph import Entity, Triple
+from docbeam.schemas.graph import Alias, Entity, Triple
 from docbeam.schemas.search import MOST_HITS, Filters, Year
 from docbeam.schemas.where import MOST_CONDITIONS
 
@@ -132,8 +133,12 @@ class EntityRequest(Query):
     limit: Count = 100
 
 
-class Sightings(Struct):
-    documents: list[Sighting]
+class RelatedRequest(Versioned):
+    limit: Annotated[int, Meta(ge=1, le=MOST_RELATED)] = 10
+
+
+class RelatedDocuments(Struct):
+    documents: list[Related]
 
 
 class DocumentGraph(Struct):
@@ -145,7 +150,8 @@ class DocumentGraph(Struct):
     triples: list[Triple]
     cites: list[Citation]
     cited_by: list[Citation]
-    titles: dict[str, str]  # of the documents in `cites` and `cited_by`
+    authors: list[str]
+    aliases: list[Alias]
 
 
 class Contents(Struct):

@@ -5,7 +5,7 @@ import pytest
 
 import docbeam
 from docbeam.backends.artifacts import KNOWLEDGE
-from docbeam.backends.catalog import graphs
+from docbeam.backends.catalog import entities, graphs
 from docbeam.pipeline.cli import main
 from docbeam.pipeline.generations.cleanup import clean
 from tests.enrich.stored import facts, graph_of
@@ -42,7 +42,7 @@ def test_the_command_prints_exports_and_looks_up(project, capsys):
     assert "--개발하다--> 자율주행 기술" in graph_command(project, capsys, source)[1]
     exported = ElementTree.fromstring(graph_command(project, capsys, source, "--graphml")[1])
     assert [edge[0].text for edge in exported.findall(".//{*}edge")] == ["개발하다"]
-    for name, count in (("한국 전자통신연구원", 2), ("etri", 1), ("%", 0)):
+    for name, count in (("한국 전자통신연구원", 2), ("etri", 2), ("%", 0)):
         assert (
             len(json.loads(graph_command(project, capsys, "--entity", name, "--json")[1])["documents"])
             == count
@@ -74,8 +74,9 @@ def test_each_run_adds_a_version_and_removal_takes_them_all(project, request, ca
         assert database.execute("SELECT count(*) FROM docbeam_kg.kg_triples") == [(2,)]
     with project.open() as workspace:
         generation = workspace.serving().id
-        assert graphs.sightings(workspace.catalog, generation, "ETRI", 10) == []
-        assert len(graphs.sightings(workspace.catalog, generation, "삼성전자", 10)) == 1
+        with workspace.catalog.reading() as db:
+            found = entities.sightings(db, generation, ["ETRI", "삼성전자"], 10, ())
+        assert [each.entity.name for each in found] == ["삼성전자"]
         with workspace.catalog.writing() as db:  # the same run commits it again
             db.exec_driver_sql("DELETE FROM kg_document_heads")
             graphs.add(db, generation, stored.run_id, {stored.document_id: stored.graph})

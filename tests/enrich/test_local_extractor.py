@@ -7,26 +7,33 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.graph import name_key
 from docbeam.schemas.settings import ChunkSettings, KnowledgeSettings
 from docbeam.transforms.chunk import chunk_document
+from docbeam.transforms.enrich.knowledge.authors import paired_names
 from docbeam.transforms.enrich.knowledge.bundles import bundle
+from docbeam.transforms.enrich.knowledge.graph import build_graph
 from docbeam.transforms.enrich.knowledge.local import extract
-from docbeam.transforms.enrich.knowledge.merge import merge
-from docbeam.transforms.enrich.knowledge.passages import Passages
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft, DraftBlock, DraftSegment
+from tests.enrich.stored import facts
 from tests.project import prose
 
 MODEL = KnowledgeSettings().model
 
 
+def document_of(text):
+    return assemble(Draft("text/plain", [DraftSegment([DraftBlock("paragraph", text)])]), "a.txt", None)
+
+
 def chunks_of(text, **settings):
-    draft = Draft("text/plain", [DraftSegment([DraftBlock("paragraph", text)])])
-    return chunk_document(assemble(draft, "a.txt", None), ChunkSettings(**settings))
+    return chunk_document(document_of(text), ChunkSettings(**settings))
+
+
+def graph_of(text):
+    return build_graph(document_of(text), chunks_of(text), extract(text, MODEL), "local")
 
 
 def read(text):
-    entities, triples = merge(extract(text, MODEL), Passages(text, chunks_of(text)))
-    named = {each.name: (each.type, each.aliases) for each in entities}
-    return named, [(each.subject, each.predicate, each.object) for each in triples]
+    graph = graph_of(text)
+    return {each.name: (each.type, each.aliases) for each in graph.entities}, facts(graph)
 
 
 def test_english_names_are_typed_merged_and_related():
@@ -69,7 +76,7 @@ def test_korean_names_are_typed_merged_and_related():
     assert triples == [
         ("한국전자통신연구원", "개발하다", "자율주행 기술"),
         ("김민수", "에서 강연하다", "부산"),
-        ("금융위원회", "이다", "중앙행정기관"),
+        ("금융위원회", "is-a", "중앙행정기관"),
     ]
 
 
@@ -118,7 +125,49 @@ def test_whatever_the_text_findings_lie_within_it(pieces):
     text = "".join(pieces)
     found = extract(text, MODEL)
     ends = [name for each in found.statements for name in (each.subject, each.object)]
-    assert all(0 <= each.start < each.end <= len(text) for each in [*found.names, *found.statements, *ends])
+    assert all(
+        0 <= each.start < each.end <= len(text)
+        for each in [*found.names, *found.guesses, *found.phrases, *found.statements, *ends]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "pairs"),
+    [
+        (
+            "우리는 차압 센서(differential pressure sensor)를 달았다.",
+            [("차압 센서", "differential pressure sensor")],
+        ),
+        ("We train a support vector machine (SVM) here.", [("support vector machine", "SVM")]),
+        ("결과는 다음 표(Table 2)와 같고, 무게는 질량(kg)으로 적는다.", []),
+        ("This was shown before (Smith et al.) and in the appendix (see below).", []),
+    ],
+)
+def test_brackets_define_a_term_only_where_they_name_it(text, pairs):
+    assert [(each.name, each.alias) for each in graph_of(text).aliases] == pairs
+
+
+@pytest.mark.parametrize(
+    ("text", "fact"),
+    [
+        ("TideNet is a graph neural network.", ("TideNet", "is-a", "graph neural network")),
+        ("TideNet consists of a spectral encoder.", ("spectral encoder", "part-of", "TideNet")),
+        ("TideNet uses gradient descent.", ("TideNet", "uses", "gradient descent")),
+        ("We compare TideNet with WaveGAN.", ("TideNet", "compared-with", "WaveGAN")),
+        ("We evaluate TideNet on OceanQA.", ("TideNet", "measured-on", "OceanQA")),
+        ("수위 예측기는 차압 센서를 사용한다.", ("수위 예측기", "uses", "차압 센서")),
+    ],
+)
+def test_typed_relations(text, fact):
+    assert read(text)[1] == [fact]
+
+
+def test_authors_are_paired_by_sound_whatever_their_order():
+    latin = ["Shin Hong", "Ada Byron", "Kim, Min-su"]
+    assert dict(paired_names(["김민수", "홍신", "박서연"], latin)) == {
+        "김민수": "Kim, Min-su",
+        "홍신": "Shin Hong",
+    }
 
 
 def test_spellings_of_one_name_share_a_key():

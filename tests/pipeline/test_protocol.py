@@ -15,7 +15,7 @@ from hypothesis.stateful import (
 )
 from msgspec.structs import replace
 
-from docbeam.backends.catalog import claims, cleanups, documents, units
+from docbeam.backends.catalog import claims, cleanups, documents, outdated_rows, units
 from docbeam.backends.profile import Choices
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import DocumentError, ErrorCode
@@ -141,12 +141,15 @@ class Index(RuleBasedStateMachine):
     @invariant()
     def every_served_document_is_one_whole_version_in_every_store(self):
         catalog, held = self.workspace.catalog, self.store.units[self.generation.name]
-        committed = []
+        committed, outdated = [], outdated_rows.find(catalog, self.generation.id, None, "", 10)
         for stored in documents.page(catalog, self.generation.id):
             identity = stored.document_id
             own = units.of_documents(catalog, self.generation.id, [identity])[identity]
             assert "\n\n".join(unit.text for unit in own) in VERSIONS
-            assert [held.get(unit.key) for unit in own] == own
+            rows = [held.get(unit.key) for unit in own]
+            if identity in outdated:  # filters then go through the catalog
+                rows = [replace(row, document=own[0].document) for row in rows]
+            assert rows == own
             assert stored.extra == self.metadata.get(identity, {})
             assert stored.token >= self.tokens.get(identity, 0)
             assert list(self.project.output.glob(f"chunks/documents/{identity}/g1-t{stored.token}.parquet"))
@@ -163,3 +166,17 @@ def test_the_index_stays_right(tiny_model):
     run_state_machine_as_test(
         Index, settings=settings(max_examples=25, stateful_step_count=30, phases=[Phase.generate])
     )
+
+
+def test_a_repeated_bundle_does_not_leave_older_metadata_in_the_rows(project, monkeypatch):
+    store = MemoryStore().install(monkeypatch)
+    project.settings |= {"stores": "pgvector"}
+    project.ingest()
+    with project.open() as workspace:
+        worker = start_worker(workspace)
+        prepared = prepare(worker, path := project.write("a.txt", "Walrus."))
+        worker.committer.commit([prepared])
+        start_worker(workspace).planner.plan([replace(ref_to(path), extra={"group": "hr"})])
+        worker.committer.commit([prepared])
+        rows = store.units[workspace.serving().name].values()
+    assert [row.document.metadata for row in rows] == [{"group": "hr"}]

@@ -45,7 +45,7 @@ async def test_an_agent_searches_and_reads_within_a_scope(company):
             return "".join(each["text"] for each in pieces)
 
         tools = (await client.list_tools()).tools
-        assert len(tools) == 5 and all(each.annotations.read_only_hint and each.description for each in tools)
+        assert len(tools) == 6 and all(each.annotations.read_only_hint and each.description for each in tools)
         hit = (await call("search", query="walrus clams"))["hits"][0]
         assert (hit["title"], hit["source"]) == ("Manual", str(company.docs / "manual.md"))
         assert hit["section"].endswith("Feeding") and hit["metadata"] == {"team": "zoo"}

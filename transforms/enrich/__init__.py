@@ -11,7 +11,7 @@ from docbeam.schemas.settings import Settings
 
 # Raise it whenever the same chunk set would be enriched differently.
 ENRICHMENT_VERSION = 1
-KNOWLEDGE_VERSION = 1
+KNOWLEDGE_VERSION = 2
 
 _LONGEST_PARENT = 2000
 

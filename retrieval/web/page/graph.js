@@ -3,6 +3,7 @@
 import { DocumentLink, Link, Problem } from "./controls.js";
 import { Drawing } from "./drawing.js";
 import { html } from "./html.js";
+import { EntityAcrossCorpus, RelatedDocuments } from "./related.js";
 import { useJson } from "./resources.js";
 import { navigate, openDocument, state } from "./state.js";
 import { t } from "./strings.js";
@@ -15,17 +16,13 @@ export function GraphTab({ about, link }) {
   if (found.error?.code === "NOT_FOUND") return html`<p class="empty">${t.noGraph}</p>`;
   if (!found.data) return html`<${Problem} of=${found} />`;
   const { doc, entity: chosen } = state.route;
-  const { entities, titles, cites, cited_by } = found.data;
+  const { entities } = found.data;
   const byName = new Map(entities.map((entity) => [entity.name, entity]));
   const weight = (triple) => [triple.subject, triple.object].reduce((sum, name) => sum + (byName.get(name)?.mentions.length ?? 0), 0);
   const triples = found.data.triples
     .filter(({ subject, object }) => !chosen || subject === chosen || object === chosen)
     .toSorted((a, b) => weight(b) - weight(a));
   const place = ({ start, end, page_no }) => ({ doc, token: about.token, start, end, page: page_no, tab: "text" });
-  const cited = (heading, citations) => citations.length > 0 && html`
-    <h3>${heading}</h3>
-    <ul>${citations.map(({ document_id: id }) => html`<li><${DocumentLink} to=${{ doc: id }}>${titles[id] ?? id}<//></li>`)}</ul>
-  `;
   return html`
     <div class="content knowledge" tabindex="0" role="group" aria-label=${t.tabs.graph}>
       ${chosen && html`<p class="chips"><${Link} class="chip set" to=${{ entity: null }}>${t.only(chosen)} ×<//></p>`}
@@ -43,6 +40,7 @@ export function GraphTab({ about, link }) {
           `)}
         </p>
       `}
+      ${chosen ? html`<${EntityAcrossCorpus} name=${chosen} />` : html`<${RelatedDocuments} doc=${doc} link=${link} />`}
       ${triples.length > 0 && html`
         <h3>${t.relations}</h3>
         <ul>
@@ -51,7 +49,6 @@ export function GraphTab({ about, link }) {
           `)}
         </ul>
       `}
-      ${cited(t.cites, cites)} ${cited(t.citedBy, cited_by)}
     </div>
   `;
 }

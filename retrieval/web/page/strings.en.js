@@ -98,8 +98,11 @@ export default {
   // Graphs
   entities: "Entities",
   relations: "Relations",
-  cites: "Cites",
-  citedBy: "Cited by",
+  related: "Related documents",
+  reasons: { cites: "Cited here", cited_by: "Cites this document", author: "Also by", concepts: "Also about" },
+  otherNames: "Other names",
+  namedIn: "Documents that name it",
+  neighbours: "Relations in all documents",
   types: { person: "Person", organization: "Organisation", place: "Place", concept: "Concept" },
   predicate: (name) => name.replaceAll("_", " "),
   drawn: (drawn, all) => `${drawn} of ${count(all, "relation")} drawn`,

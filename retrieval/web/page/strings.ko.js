@@ -98,8 +98,11 @@ export default {
   // Graphs
   entities: "개체",
   relations: "관계",
-  cites: "인용한 문서",
-  citedBy: "이 문서를 인용한 문서",
+  related: "관련 문서",
+  reasons: { cites: "이 문서에서 인용", cited_by: "이 문서를 인용", author: "같은 저자", concepts: "같은 주제" },
+  otherNames: "다른 이름",
+  namedIn: "이 개체가 나오는 문서",
+  neighbours: "모든 문서에서 찾은 관계",
   types: { person: "인물", organization: "기관", place: "장소", concept: "개념" },
   predicate: (name) => name.replaceAll("_", " "),
   drawn: (drawn, all) => `관계 ${count(all, "개")} 중 ${count(drawn, "개")} 표시`,

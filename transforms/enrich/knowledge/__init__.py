@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from docbeam.schemas.graph import Bundle, Graph
+from docbeam.schemas.graph import Bundle
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.jobs import ChunkSet
 from docbeam.transforms.calls import Call
@@ -14,35 +14,33 @@ from docbeam.transforms.enrich.knowledge import chat, local
 from docbeam.transforms.enrich.knowledge.bundles import bundle
 from docbeam.transforms.enrich.knowledge.expressions import expressions
 from docbeam.transforms.enrich.knowledge.findings import Findings
-from docbeam.transforms.enrich.knowledge.front import from_metadata
-from docbeam.transforms.enrich.knowledge.merge import merge
-from docbeam.transforms.enrich.knowledge.passages import Passages, references
+from docbeam.transforms.enrich.knowledge.graph import build_graph, own_text
+from docbeam.transforms.enrich.knowledge.selection import is_technical
 from docbeam.transforms.pools import compute_pool
 
 
 def extract_knowledge(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
     settings, document = context.settings.knowledge, chunk_set.document
     bundles = bundle(chunk_set.chunks)
-    asked = [_call(context, document.text, each) for each in bundles]
+    text, technical = own_text(document), is_technical(document)
+    asked = [_call(context, text, each, technical) for each in bundles]
     pool = chatting.pool(context) if settings.extractor == "chat" else compute_pool(context.settings)
     chunk_set, replies = context.calls.gather(chunk_set, "knowledge", asked, Findings, pool)
-    found = from_metadata(document)
+    found = Findings()
     for each, findings in zip(bundles, replies, strict=True):
         found.add(findings or Findings(), each.start)
-    passages = Passages(document.text, chunk_set.chunks)
-    graph = Graph(settings.extractor, *merge(found, passages), references(document, passages))
+    graph = build_graph(document, chunk_set.chunks, found, settings.extractor)
     units = expressions(graph, document.metadata, settings.expressions)
     steps = {"bundles": bundles, "entities": graph.entities, "triples": graph.triples, "expressions": units}
     chunk_set = notes.leave(context.settings, chunk_set, "knowledge", kg=graph, **steps)
     return replace(chunk_set, graph=graph, extra_units=[*chunk_set.extra_units, *units])
 
 
-def _call(context: EnrichContext, text: str, part: Bundle) -> Call[Findings]:
+def _call(context: EnrichContext, text: str, part: Bundle, technical: bool) -> Call[Findings]:
     settings, own = context.settings.knowledge, text[part.start : part.end]
     if settings.extractor == "chat":
         return chat.call(
             context, text[part.context_start : part.start], own, text[part.end : part.context_end]
         )
-    return Call(
-        fingerprint(KNOWLEDGE_VERSION, settings.model, own), partial(local.extract, own, settings.model)
-    )
+    key = fingerprint(KNOWLEDGE_VERSION, settings.model, own, technical)
+    return Call(key, partial(local.extract, own, settings.model, technical))

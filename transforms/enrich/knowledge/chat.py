@@ -11,7 +11,7 @@ from docbeam.schemas.text import canonical
 from docbeam.transforms.calls import Call
 from docbeam.transforms.enrich import KNOWLEDGE_VERSION, chatting
 from docbeam.transforms.enrich.context import EnrichContext
-from docbeam.transforms.enrich.knowledge.findings import Findings, Name, Statement
+from docbeam.transforms.enrich.knowledge.findings import Definition, Findings, Name, Statement
 from docbeam.transforms.enrich.wording import occurrences
 
 _INSTRUCTIONS = (
@@ -64,7 +64,7 @@ def grounded(reply: Extraction, text: str) -> Findings:
             found.names += [
                 each for each in others if not any(name.start <= each.start < name.end for name in own)
             ]
-            found.synonyms += [(name, others[-1]) for name in own[:1]]
+            found.definitions += [Definition(name, others[-1]) for name in own[:1]]
     for triple in reply.triples:
         evidence = next(occurrences(canonical(triple.evidence), text), None)
         subjects, objects = mentions(triple.subject), mentions(triple.object)

@@ -1,11 +1,13 @@
 """English: names from a token classifier, and statements from the words between two of them."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 from docbeam.schemas.graph import EntityType
+from docbeam.transforms.enrich.knowledge.english_phrases import noun_phrases
 from docbeam.transforms.enrich.knowledge.findings import Findings, Name, Statement
+from docbeam.transforms.enrich.knowledge.relations import ENGLISH, find_relations
+from docbeam.transforms.enrich.knowledge.vocabulary import CLASS_NOUNS, EMPTY_HEADS, FUNCTION_WORDS
 
 _TYPES: dict[str, EntityType] = {
     **dict.fromkeys(["PER", "PERSON"], "person"),
@@ -42,47 +44,98 @@ _BY_TYPES = [
 _ANOTHER_CLAUSE = re.compile(r"\b(?:and|or|but|that|which|who|when|while|if)\b")
 _AFTER_PREPOSITION = re.compile(rf"\b{_PREPOSITION} (?:the )?$")
 _MODIFIES = re.compile(r" ?['’]s\b|-")
+_CITATION = re.compile(r"[(\[][^()\[\]]*(?:19|20)\d\d[^()\[\]]*[)\]]")
+_NO_PROSE = re.compile(r"[=∈≤≥∑]")
+_CAPITALISED = re.compile(r"(?<=[\w,;)] )[A-Z][a-z]{2,}\b(?![-\d]| \d)|^[A-Z][a-z]+(?= et al| [A-Z][a-z.])")
+_NO_NAMES = (
+    FUNCTION_WORDS | EMPTY_HEADS | CLASS_NOUNS | {"gaussian", "bayesian", "euclidean", "markov", "english"}
+)
+_BODY = re.compile(
+    r"\b(?:Universit\w+|Institute?s?|College|School|Academy|Laborator(?:y|ies)|Labs?|Cent"
+    r"(?:er|re)s?|Hospital|Ministry"
+    r"|Department|Agency|Administration|Council|Commission|Committee|Foundation|Association|Society"
+    r"|Organi[sz]ation"
+    r"|Bureau|Bank|Corporation|Company|Inc|Ltd|Limited|LLC|GmbH|Corp|Trust|Consortium|Federation|Union"
+    r"|Authority)\b"
+)
+_FULL_NAME = re.compile(
+    r"(?:[A-Z][a-z]+(?:-[A-Za-z]+)? |[A-Z]\. ?){1,3}(?:(?:van|von|de|der) )*[A-Z][^\W\dA-Z]+"
+)
+_PERSONAL_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|Professor|President|Sir|Shri|Smt)\.? $")
+_AUTHOR_OF = re.compile(r" et al\.? ?[(\[]| \((?:19|20)\d\d")
+# As in "the Kalman filter" and "Jensen's inequality".
+_NAMES_A_THING = re.compile(
+    r"-|(?:['’]s?)? (?:algorithm|method|model|theorem|lemma|inequalit|distribution|process|chain|filter"
+    r"|test|data"
+    r"|corpus|kernel|function|norm|matri|space|transform|equation|rule|law|notebook|package|librar|sampl"
+    r"|[A-Z])"
+)
+_ACTS = re.compile(
+    r" (?:has |had )?(?:announced|said|acquired|founded|funded|released|launched|developed|built|hired)\b"
+)
+_WORKS_AT = re.compile(
+    r"\b(?:(?:funded|supported|sponsored|acquired|developed|employed) by|"
+    r"(?:works?|worked|working|researchers?) at|grants? from) (?:the )?$"
+)
+_SURE = 0.98  # of the model's probability
 
 
-def read(sentence: str, model: str) -> Findings:
-    synonyms = list(_short_forms(sentence))
-    names = _tagged(sentence, model)
-    for pair in synonyms:
-        for name in pair:
-            if not any(name.start <= each.end - 1 < name.end and each.type != "concept" for each in names):
-                names = [*(each for each in names if each.end <= name.start or each.start >= name.end), name]
-    names.sort(key=lambda name: name.start)
-    short = {second.start for _, second in synonyms}
+def read(sentence: str, model: str, technical: bool) -> Findings:
+    found, phrases = Findings(), list(noun_phrases(sentence))
+    for name, confidence in _tagged(sentence, model, technical):
+        (found.names if _is_evident(sentence, name, confidence) else found.guesses).append(name)
+    names = sorted(found.names + found.guesses, key=lambda name: name.start)
+    names = [name for name in names if not _SHORT_FORM.match(sentence, max(name.start - 2, 0))]
     text = sentence.replace("\n", " ")
-    statements = [
+    found.statements = [
         Statement(first, predicate, second, 0, len(sentence))
-        for first, second in pairwise(name for name in names if name.start not in short)
+        for first, second in pairwise(names)
         if (predicate := _predicate(text, first, second))
     ]
-    return Findings(names, statements, synonyms)
+    found.statements += find_relations(sentence, phrases, ENGLISH)
+    found.phrases = [phrase.name for phrase in phrases]
+    return found
 
 
-def _tagged(sentence: str, model: str) -> list[Name]:
-    if not any(map(str.isupper, sentence)):  # the model knows a name by its capitals
+def _tagged(sentence: str, model: str, technical: bool) -> list[tuple[Name, float]]:
+    """Return the model's names. It knows them by their capitals, and costs far more than all else here."""
+    if not (_may_name_someone(sentence) if technical else any(map(str.isupper, sentence))):
         return []
     from docbeam.backends.models.tagger import load_tagger
 
-    found = load_tagger(model).names(sentence)
-    return [Name(start, end, _TYPES.get(kind, "concept")) for start, end, kind in found if end - start > 1]
+    return [
+        (Name(each.start, each.end, _TYPES.get(each.kind, "concept")), each.confidence)
+        for each in load_tagger(model).names(sentence)
+        if each.end - each.start > 1
+    ]
 
 
-def _short_forms(sentence: str) -> Iterator[tuple[Name, Name]]:
-    """Such as "support vector machine (SVM)", where the initials spell the short form."""
-    for short in _SHORT_FORM.finditer(sentence):
-        letters = [letter.lower() for letter in short[1] if letter.isupper()]
-        for word in reversed(list(re.finditer(r"[^\W\d]+", sentence[: short.start()]))):
-            if word[0][0].lower() == letters[-1]:
-                letters.pop()
-            elif word[0] not in ("of", "for", "and", "the", "in", "on"):
-                break
-            if not letters:
-                yield Name(word.start(), short.start(), "concept"), Name(*short.span(1), "concept")
-                break
+def _may_name_someone(sentence: str) -> bool:
+    plain = _CITATION.sub("", sentence)
+    if sentence.count("|") > 1 or _NO_PROSE.search(plain):
+        return bool(_BODY.search(plain))
+    return any(match[0].lower() not in _NO_NAMES for match in _CAPITALISED.finditer(plain))
+
+
+def _is_evident(sentence: str, name: Name, confidence: float) -> bool:
+    """Whether the name's form or its context bears the model out."""
+    spelling = name.spelling(sentence)
+    words = spelling.split()
+    if name.type == "organization" and len(words) > 1 and _BODY.search(spelling):
+        return not _BODY.fullmatch(words[0]) or words[1] in ("of", "for")
+    if name.type == "concept" or _NAMES_A_THING.match(sentence, name.end):
+        return False
+    if name.type == "person":
+        is_titled = _PERSONAL_TITLE.search(sentence[: name.start]) or _AUTHOR_OF.match(sentence, name.end)
+        return bool(is_titled) or (confidence > _SURE and bool(_FULL_NAME.fullmatch(spelling)))
+    is_plain = all(word.istitle() or word.islower() for word in words)
+    if name.type == "place":
+        return confidence > _SURE and is_plain
+    return (
+        confidence > _SURE
+        and is_plain
+        and bool(_ACTS.match(sentence, name.end) or _WORKS_AT.search(sentence[: name.start]))
+    )
 
 
 def _predicate(sentence: str, first: Name, second: Name) -> str | None:

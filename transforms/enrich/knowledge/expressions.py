@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import get_args
 
 from docbeam.schemas.document import Metadata
-from docbeam.schemas.graph import Graph, Triple
+from docbeam.schemas.graph import Graph, Relation, Triple
 from docbeam.schemas.jobs import ExtraUnit
+from docbeam.transforms.enrich.knowledge.korean_phrases import with_particle
 from docbeam.transforms.parse.wording import HANGUL
 
 _WHICH = {"person": ("Who", "누가"), "organization": ("Which organization", "어느 기관이")}
@@ -27,6 +29,7 @@ def expressions(graph: Graph, metadata: Metadata, most_a_chunk: int) -> list[Ext
         each
         for each in graph.triples
         if {entities[each.subject].type, entities[each.object].type} != {"concept"}
+        and each.predicate not in get_args(Relation)
     )
     for triple in sorted(named, key=weight, reverse=True):
         chunk = triple.evidence.chunk_index
@@ -41,19 +44,14 @@ def _worded(triple: Triple, subject_type: str) -> str:
     if not HANGUL.search(triple.predicate):
         told = f"{triple.predicate} {triple.object}"
         return f"{triple.subject} {told}. {english} {told}?"
-    subject = _with_particle(triple.subject, "은", "는")
+    subject = with_particle(triple.subject, "은", "는")
     if triple.predicate == "이다":
         return f"{subject} {triple.object}이다. {korean} {triple.object}인가?"
     if triple.predicate.startswith(("에 ", "에서 ")):
         told = triple.object + triple.predicate
     else:
-        told = f"{_with_particle(triple.object, '을', '를')} {triple.predicate}"
+        told = f"{with_particle(triple.object, '을', '를')} {triple.predicate}"
     return f"{subject} {told}. {korean} {told.removesuffix('다')}는가?"
-
-
-def _with_particle(word: str, after_consonant: str, after_vowel: str) -> str:
-    has_final = HANGUL.match(word[-1]) and (ord(word[-1]) - ord("가")) % 28
-    return word + (after_consonant if has_final else after_vowel)
 
 
 def _about(metadata: Metadata) -> Iterator[str]:

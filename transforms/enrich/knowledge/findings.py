@@ -1,8 +1,11 @@
 """What an extractor finds in one piece of text. Offsets count from the start of that piece."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docbeam.schemas.graph import EntityType
+
+Span = tuple[int, int]
 
 
 class Name(Struct, frozen=True, array_like=True):
@@ -13,6 +16,12 @@ class Name(Struct, frozen=True, array_like=True):
     def moved(self, by: int) -> "Name":
         return Name(self.start + by, self.end + by, self.type)
 
+    def overlaps(self, other: "Name") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def spelling(self, text: str) -> str:
+        return " ".join(text[self.start : self.end].split())
+
 
 class Statement(Struct, frozen=True, array_like=True):
     subject: Name
@@ -21,19 +30,29 @@ class Statement(Struct, frozen=True, array_like=True):
     start: int  # of its evidence
     end: int
 
+    def moved(self, by: int) -> "Statement":
+        ends = {"subject": self.subject.moved(by), "object": self.object.moved(by)}
+        return replace(self, start=self.start + by, end=self.end + by, **ends)
+
+
+class Definition(Struct, frozen=True, array_like=True):
+    """Two names that the text gives to one thing."""
+
+    name: Name
+    alias: Name
+
+    def moved(self, by: int) -> "Definition":
+        return Definition(self.name.moved(by), self.alias.moved(by))
+
 
 class Findings(Struct):
     names: list[Name] = []
     statements: list[Statement] = []
-    synonyms: list[tuple[Name, Name]] = []
+    definitions: list[Definition] = []
+    guesses: list[Name] = []  # names whose type only a model or a dictionary vouches for
+    phrases: list[Name] = []  # noun phrases, any of which may be a concept
 
     def add(self, other: "Findings", at: int) -> None:
         """`other` is about the text from `at` on."""
-        self.names += [name.moved(at) for name in other.names]
-        self.statements += [
-            Statement(
-                each.subject.moved(at), each.predicate, each.object.moved(at), each.start + at, each.end + at
-            )
-            for each in other.statements
-        ]
-        self.synonyms += [(first.moved(at), second.moved(at)) for first, second in other.synonyms]
+        for field in self.__struct_fields__:
+            getattr(self, field).extend(each.moved(at) for each in getattr(other, field))

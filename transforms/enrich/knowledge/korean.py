@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from docbeam.backends.models.morphology import Morpheme, morphemes
 from docbeam.transforms.enrich.knowledge.findings import Findings, Name, Statement
-from docbeam.transforms.enrich.knowledge.korean_names import find_names
+from docbeam.transforms.enrich.knowledge.korean_names import find_names, is_evident
+from docbeam.transforms.enrich.knowledge.korean_phrases import noun_phrases
+from docbeam.transforms.enrich.knowledge.relations import KOREAN, find_relations
 
 _NOUNS = ("NNG", "NNP", "SL", "SH", "XPN", "XSN", "SN")
 _MOST_WORDS = 4
@@ -37,9 +39,6 @@ _GRAMMATICAL = (
     "비롯하",
 )
 _NEGATIONS = ("안", "못", "않", "못하", "말", "없", "아니하", "아니")
-_SHORT_FORM = re.compile(
-    r" ?\((?:이하 )?['‘\"“]?([A-Z][A-Za-z&]*[A-Z]|(?<=이하 )\w+|(?<=이하 .)\w+)['’\"”]?\)"
-)
 
 
 class _Phrase(NamedTuple):
@@ -50,13 +49,15 @@ class _Phrase(NamedTuple):
 def read(sentence: str) -> Findings:
     parts = morphemes(sentence)
     names = find_names(sentence, parts)
-    synonyms = [
-        (name, Name(*short.span(1), name.type))
-        for name in names
-        if name.type == "organization" and (short := _SHORT_FORM.match(sentence, name.end))
-    ]
-    statements = list(_statements(sentence, _outside_brackets(parts), names))
-    return Findings([*names, *(short for _, short in synonyms)], statements, synonyms)
+    phrases = list(noun_phrases(sentence, parts))
+    found = Findings(phrases=[phrase.name for phrase in phrases])
+    for name in names:
+        (found.names if is_evident(sentence, name) else found.guesses).append(name)
+    found.statements += find_relations(sentence, phrases, KOREAN)
+    typed = {(each.subject.end, each.object.end) for each in found.statements}
+    verbs = _statements(sentence, _outside_brackets(parts), names)
+    found.statements += [each for each in verbs if (each.subject.end, each.object.end) not in typed]
+    return found
 
 
 def _outside_brackets(parts: list[Morpheme]) -> list[Morpheme]:

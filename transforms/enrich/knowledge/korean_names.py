@@ -70,6 +70,12 @@ _EXAMPLES = {
         "알고리즘 콘텐츠 민법 김치 와이파이 스릴러 코미디 데이터 플랫폼"
     ),
 }
+_WELL_KNOWN = {kind: frozenset(words.split()) for kind, words in _EXAMPLES.items()}
+_SURE_BODY = re.compile(
+    f"..+(?:{_BODIES.replace('|센터', '').replace('|그룹', '')}|증권|전자)"
+    "|.*(?:재정|복지|노동|교통|자원|안전|통신|기업|식품|수산|관광|가족)부|.{2,}(?:관리|통계|국세|관세|산림|특허|조달)청"
+)
+_SURE_PLACE = re.compile("..+(?:특별시|광역시|특별자치[시도]|[남북]도)")
 _MOST_PARTS = 6
 
 
@@ -83,6 +89,18 @@ def find_names(sentence: str, morphemes: list[Morpheme]) -> list[Name]:
         elif name:
             names.append(name)
     return names
+
+
+def is_evident(sentence: str, name: Name) -> bool:
+    """Whether a title or an ending bears the type out. Otherwise it is the dictionary's guess."""
+    text = sentence[name.start : name.end]
+    if name.type == "person":
+        return bool(_FULL_NAME.fullmatch(text) and _TITLE.match(sentence, name.end))
+    if name.type == "organization":
+        return (
+            text in _WELL_KNOWN["organization"] or text in _INSTITUTIONS or bool(_SURE_BODY.fullmatch(text))
+        )
+    return name.type == "place" and (text in _WELL_KNOWN["place"] or bool(_SURE_PLACE.fullmatch(text)))
 
 
 def _compounds(morphemes: list[Morpheme]) -> Iterator[list[Morpheme]]:

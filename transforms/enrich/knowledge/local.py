@@ -35,12 +35,12 @@ _BREAK = re.compile(
 _HEADING = re.compile(r"^#.*\n", re.M)
 
 
-def extract(text: str, model: str) -> Findings:
+def extract(text: str, model: str, technical: bool = False) -> Findings:
     found = Findings()
     for start, sentence in _sentences(text):
         interrupt.check()
         is_korean = 4 * len(HANGUL.findall(sentence)) > len(re.findall("[A-Za-z]", sentence))
-        own = korean.read(sentence) if is_korean else english.read(sentence, model)
+        own = korean.read(sentence) if is_korean else english.read(sentence, model, technical)
         if "|" in sentence:  # a table's cells make no statement
             own.statements = []
         found.add(own, start)

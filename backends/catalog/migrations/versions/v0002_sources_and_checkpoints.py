@@ -1,4 +1,4 @@
-"""Sources and metadata apart from generations, checkpoints, warnings, plug-ins, listings and filters.
+"""Sources and metadata apart from generations; checkpoints, plug-ins, listings, filters and aliases.
 
 It only adds, so that a job which the previous release left running can finish.
 """
@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 from sqlalchemy.dialects import postgresql
 
 from docbeam.backends.catalog import attributes
@@ -42,6 +42,7 @@ def upgrade() -> None:
     wanted = newest.scalar_subquery()
     db.execute(metadata.update().where(metadata.c.extra != wanted).values(extra=wanted))
     _add_attributes(db)
+    _extend_graphs(context.config.attributes["graph_schema"])
     # Bugs of ours and a bucket's wrong Content-Type failed documents for good. Each gets another try.
     blamed = jobs.c.error_code.in_(["PARSE_FAILED", "UNSUPPORTED_FORMAT"])
     db.execute(jobs.update().where(jobs.c.state == "failed", blamed).values(fingerprint=""))
@@ -169,6 +170,40 @@ def _attribute_table(name: str, parent: str, **key: Any) -> sa.Table:
         sa.Index(f"{name}_by_key", "key", "order_key"),
         sqlite_with_rowid=False,
     )
+
+
+def _extend_graphs(schema: str | None) -> None:
+    op.add_column("kg_graph_versions", sa.Column("authors", sa.JSON()), schema=schema)
+    op.add_column(
+        "kg_entities", sa.Column("score", sa.Double(), nullable=False, server_default="0"), schema=schema
+    )
+    versions = f"{schema}.kg_graph_versions.id" if schema else "kg_graph_versions.id"
+    for name, columns in {
+        "kg_aliases": ["name", "alias", "type", "evidence"],
+        "kg_alias_keys": ["key"],
+        "kg_titles": ["title", "key"],
+        "kg_bibliography": ["evidence"],
+        "kg_bibliography_keys": ["key"],
+    }.items():
+        op.create_table(
+            name,
+            sa.Column(
+                "graph_id", sa.BigInteger(), sa.ForeignKey(versions, ondelete="CASCADE"), primary_key=True
+            ),
+            sa.Column("position", sa.Integer(), primary_key=True),
+            *(
+                sa.Column(
+                    each,
+                    sa.JSON() if each == "evidence" else sa.Text(),
+                    nullable=False,
+                    primary_key=columns == ["key"],
+                )
+                for each in columns
+            ),
+            schema=schema,
+        )
+        if "key" in columns:
+            op.create_index(f"{name}_by_key", name, ["key"], schema=schema)
 
 
 def _start_revisions(db: sa.Connection, jobs: sa.Table) -> None:

@@ -1,0 +1,1 @@
+"""Answers from the knowledge graphs of many documents."""
