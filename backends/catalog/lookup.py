@@ -25,6 +25,7 @@ from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import in_pages
 from docbeam.backends.catalog.documents import as_chunk
 from docbeam.schemas.document import Chunk, Segment
+from docbeam.schemas.index import UnitKind
 from docbeam.schemas.search import Filters
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents, jobs, vectors
 from docbeam.schemas.text import canonical, file_name, unspaced_name
@@ -47,7 +48,7 @@ class Unit(NamedTuple):
     chunk_index: int  # the chunk that it is, or leads to
     text: str
     vector: bytes
-    is_chunk: bool = True
+    kind: UnitKind = "chunk"
 
 
 class Outline(NamedTuple):
@@ -130,7 +131,7 @@ def units(
         for document_id, index, context, text, vector in _at(db, _CHUNK_UNITS, generation, chunks)
     }
     for row in _at(db, _OTHER_UNITS, generation, others):
-        found[row.document_id, row.position] = Unit(row.chunk_index, row.text, row.vector, is_chunk=False)
+        found[row.document_id, row.position] = Unit(row.chunk_index, row.text, row.vector, row.kind)
     return found
 
 

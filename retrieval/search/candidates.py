@@ -10,7 +10,9 @@ from docbeam.backends.catalog.lookup import Place, Unit, Version
 from docbeam.backends.stores.terms import name_text, normalize
 from docbeam.retrieval.search.keywords import Text
 from docbeam.retrieval.search.matching import Matches, Narrowing, lists_of, matched_documents
+from docbeam.retrieval.search.query import Query
 from docbeam.schemas.index import Match
+from docbeam.schemas.text import language_of
 
 
 class Candidate(NamedTuple):
@@ -78,7 +80,7 @@ class CheckedMatches:
         units = lookup.units(self._db, self._generation, chunks, places - chunks)
         loaded = {place: self._candidate(place, unit) for place, unit in units.items()}
         return [
-            (matches, [loaded[place] for place in sorted(own) if _has_phrases(loaded[place], matches)])
+            (matches, [loaded[place] for place in sorted(own) if _can_match(loaded[place], matches.query)])
             for matches, own in zip(self._found, wanted, strict=True)
         ]
 
@@ -100,8 +102,11 @@ class CheckedMatches:
         ]
 
 
-def _has_phrases(candidate: Candidate, matches: Matches) -> bool:
-    return all(phrase.pattern.search(candidate.text.body) for phrase in matches.query.phrases)
+def _can_match(candidate: Candidate, query: Query) -> bool:
+    # An expression is there for its wording. In the other language, one so short resembles queries by chance.
+    if candidate.unit.kind == "expression" and language_of(candidate.unit.text) != query.language:
+        return False
+    return all(phrase.pattern.search(candidate.text.body) for phrase in query.phrases)
 
 
 def _place(match: Match) -> Place:

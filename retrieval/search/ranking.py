@@ -109,7 +109,11 @@ def _score(matches: Matches, candidates: list[Candidate], settings: SearchSettin
     )
     relevant = is_relevant(scores, topical, keywords, floor) | bool(query.phrases)  # they hold what was asked
     best = _best_by_place(places, scores, relevant)
-    return _backed_by_second_matches(best, places, scores) if is_hybrid else best
+    if not is_hybrid:
+        return best
+    # An expression says again what its chunk says, so it is no second match.
+    own = [at for at, each in enumerate(candidates) if each.unit.kind != "expression"]
+    return _backed_by_second_matches(best, [places[at] for at in own], scores[own]) if own else best
 
 
 def _best_by_place(places: list[Place], scores: Array, relevant: NDArray[np.bool_]) -> dict[Place, float]:
@@ -137,7 +141,7 @@ def _backed_by_second_matches(
 
 def _places(candidates: list[Candidate]) -> list[Place]:
     """Return the chunk that each unit leads to. One that is only the title leads where the parent does."""
-    parents = (each for each in candidates if not each.unit.is_chunk)
+    parents = (each for each in candidates if each.unit.kind != "chunk")
     titles = {
         (each.document_id, line): each.unit.chunk_index
         for each in parents

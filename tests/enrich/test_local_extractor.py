@@ -93,42 +93,23 @@ def test_what_is_denied_supposed_or_asked_is_no_fact(text):
     assert read(text)[1] == []
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "(",
-                    ")",
-                    ".",
-                    ",",
-                    "|",
-                    "\n",
-                    "😀",
-                    "씨",
-                    "은",
-                    "을",
-                    "이다",
-                    "했다",
-                    "서울",
-                    "김민수",
-                    "대학교",
-                    "정부",
-                    "개발",
-                ],
-                " ",
-            ]
-        )
-    )
-)
-def test_whatever_the_text_findings_lie_within_it(pieces):
-    text = "".join(pieces)
-    found = extract(text, MODEL)
-    ends = [name for each in found.statements for name in (each.subject, each.object)]
-    assert all(
-        0 <= each.start < each.end <= len(text)
-        for each in [*found.names, *found.guesses, *found.phrases, *found.statements, *ends]
-    )
+PIECES = [
+    *"()[].,;|'😀2씨은을의",
+    *["이다", "했다", "서울", "김민수", "대학교", "정부", "개발", "센서", "이하"],
+    *[" ", "\n", "\u200b", " we use ", " is a ", "deep net", "(deep net)", "(dn)", "e.g.", "사용한다"],
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40))
+def test_whatever_the_text_the_graph_points_into_it(pieces):
+    text = document_of("x " + "".join(pieces)).text
+    graph = graph_of(text)
+    passages = [each.evidence for each in (*graph.triples, *graph.aliases)]
+    passages += [mention for each in graph.entities for mention in each.mentions]
+    assert all(each.text and each.text == text[each.start : each.end] for each in passages)
+    assert {end for each in graph.triples for end in (each.subject, each.object)} <= {
+        each.name for each in graph.entities
+    }
 
 
 @pytest.mark.parametrize(

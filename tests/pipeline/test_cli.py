@@ -178,9 +178,8 @@ def test_many_failures_are_summed_up_by_code(project):
     assert (
         project.cli("ingest", "docs", "--dry-run").stdout == "Plan: 23 known to fail. Nothing was written.\n"
     )
-    assert project.cli("status").stdout.endswith(
-        "3 more, which --documents lists: 2 EMPTY_DOCUMENT, 1 TEXT_DECODE_FAILED.\n"
-    )
+    status = project.cli("status").stdout
+    assert "ingest --retry-failed --code TEXT_DECODE_FAILED --set parse.encoding=cp949" in status
 
 
 def test_version(project):

@@ -163,7 +163,7 @@ def test_refusals(project, other_model):
 def test_every_table_is_copied_or_known_to_stay_behind():
     from docbeam.schemas import sql
 
-    by_document = {*transfer._OF_GENERATION, *transfer._OF_DOCUMENT, *transfer._GRAPH_PARTS}
+    by_document = {*transfer._OF_GENERATION, *transfer._OF_DOCUMENT, *transfer.GRAPH_PARTS}
     others = {table.name for table in set(sql.metadata.tables.values()) - by_document}
     copied_apart = {
         "jobs",

@@ -15,10 +15,11 @@ def store(postgres, connect):
     return connect("pgvector")
 
 
-def test_check_says_what_a_plain_role_lacks(postgres, store, monkeypatch):
+def test_check_says_what_a_plain_role_lacks(postgres, connect, monkeypatch):
     role = f"plain_{uuid.uuid4().hex[:8]}"
     postgres.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'plain'")
     monkeypatch.setenv("DOCBEAM_DSN", postgres.server.dsn(postgres.name, role, "plain"))
+    store = connect("pgvector")
     for said, remedy in [
         ("CREATE EXTENSION vector", "CREATE SCHEMA elsewhere; CREATE EXTENSION vector SCHEMA elsewhere"),
         ("search_path", "ALTER EXTENSION vector SET SCHEMA public"),
@@ -73,12 +74,12 @@ def test_the_view_is_readable_as_it_is_and_keeps_its_grants(postgres, store):
     assert postgres.execute(granted) == [(True,)]
 
 
-def test_a_role_with_no_connection_to_spare_is_told_so(postgres, store, monkeypatch):
+def test_a_role_with_no_connection_to_spare_is_told_so(postgres, connect, monkeypatch):
     role = f"limited_{uuid.uuid4().hex[:8]}"
     postgres.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'plain' CONNECTION LIMIT 0")
     monkeypatch.setenv("DOCBEAM_DSN", postgres.server.dsn(postgres.name, role, "plain"))
     with pytest.raises(Unavailable, match="max_connections"):
-        store.check(8)
+        connect("pgvector").check(8)
 
 
 def test_a_table_of_another_format_is_refused(postgres, store):

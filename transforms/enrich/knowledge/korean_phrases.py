@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from docbeam.backends.models.morphology import Morpheme
 from docbeam.transforms.enrich.knowledge.english_phrases import Phrase
@@ -31,7 +32,7 @@ def noun_phrases(sentence: str, parts: list[Morpheme]) -> Iterator[Phrase]:
 def noun_runs(sentence: str, parts: list[Morpheme]) -> Iterator[list[Morpheme]]:
     run: list[Morpheme] = []
     parts = _with_latin_words_whole(sentence, parts)
-    for each, following in zip(parts, [*parts[1:], None], strict=True):
+    for each, following in zip_longest(parts, parts[1:]):
         gap = sentence[run[-1].end : each.start] if run else ""
         # The 기 of 예측기, a device, may be tagged as the ending of a verb.
         can_be_suffix = each.form == "기" or (each.tag == "XSN" and each.form not in _LOOSE_SUFFIXES)

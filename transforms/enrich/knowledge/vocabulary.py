@@ -59,7 +59,10 @@ VERBS = _inflected(
         "serve show simplify solve specify suffer suggest summarize suppose take teach tell tend think treat "
         "try understand use utilize vary verify want write yield"
     )
-) | _words("became began brought came chose gave got grew held kept led met ran saw sent took went wrote")
+) | _words(
+    "became began brought came chose drew fell gave got grew held kept knew led met paid ran rose saw sent "
+    "spent stood took went wrote"
+)
 # Verbs at the end of a run of words, and nouns elsewhere.
 VERBS_OR_NOUNS = _words(
     "works runs supports covers focuses results aims helps means causes takes returns captures"
