@@ -83,9 +83,7 @@ def test_the_manuals_commands_run_or_at_least_are_understood(page, project, othe
         shutil.copytree(HOME / "samples", project.folder / name)
     shutil.copy(HOME / "samples/bicycle-tyres.pdf", project.folder / "paper.pdf")
     (project.folder / "papers/news.txt").write_text("한국전자통신연구원은 대전에서 새 반도체를 개발했다.")
-    (project.folder / "papers/tyres.txt").write_text(
-        "Rolling resistance varies. Rolling resistance costs power."
-    )
+    (project.folder / "papers/tyres.txt").write_text("Rolling resistance varies. Rolling resistance is low.")
     (project.folder / "old-notes").mkdir()
     (project.folder / "old-notes/memo.txt").write_text("오래된 메모", "cp949")
     if page.name == "plugins.md":

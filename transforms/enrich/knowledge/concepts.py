@@ -36,9 +36,9 @@ class Centrality:
         metadata = document.metadata
         blocks = (block for segment in document.segments for block in segment.blocks)
         self._keywords = set(map(name_key, keywords_of(metadata)))
-        self._title = squash(f"{metadata.title_ko or ''} {metadata.title_en or ''}")
+        self.title = squash(f"{metadata.title_ko or ''} {metadata.title_en or ''}")
         self._places = [
-            (self._title, _IN_TITLE),
+            (self.title, _IN_TITLE),
             (squash(metadata.summary or ""), _IN_SUMMARY),
             (squash(" ".join(block.title or "" for block in blocks if not block.role)), _IN_HEADING),
         ]
@@ -56,7 +56,7 @@ class Centrality:
         weights = {
             own[0]: self.weight([own[0].spelling(text)], len(own)) * len(key)
             for key, own in _by_key(text, mentions).items()
-            if key in self._title and is_specific(own[0].spelling(text))
+            if key in self.title and is_specific(own[0].spelling(text))
         }
         return max(weights, key=weights.__getitem__, default=None)
 
@@ -72,7 +72,7 @@ def find_concepts(text: str, phrases: list[Name], centrality: Centrality, known:
             whole[key] += part == phrase
     weights = {}
     for key, own in mentions.items():
-        if whole[key] and len(own) > 1 and _is_term(own, text):
+        if whole[key] and (len(own) > 1 or key in centrality.title) and _is_term(own, text):
             # A use within a longer phrase counts for less, since it may name something else.
             weights[key] = centrality.weight(
                 [own[0].spelling(text)], whole[key] + (len(own) - whole[key]) / 4
