@@ -53,9 +53,8 @@ def _save(db: Connection, document_id: str, metadata: dict[str, Any], merge: boo
     if (source := sources.load(db, [document_id], lock=True).get(document_id)) is None:
         raise UsageError("A run of an earlier release holds this document. End it with `docbeam finish`.")
     if merge:
-        given = set(
-            map(normalize_key, metadata)
-        )  # filters would see a key in another letter case as the same
+        # Filters would see a key in another letter case as the same.
+        given = set(map(normalize_key, metadata))
         kept = {key: value for key, value in source.extra.items() if normalize_key(key) not in given}
         metadata = validated(kept | {key: value for key, value in metadata.items() if value is not None})
     sources.set_metadata(db, {document_id: metadata})

@@ -67,9 +67,8 @@ def begin(workspace: Workspace, request: Request, mode: Mode) -> Run:
     if is_partial and workspace.has_catalog() and not workspace.serving().has_stores_of(workspace.settings):
         raise UsageError("--only and --retry-failed cannot change the stores. Run a whole ingest first.")
     if request.rebuild and workspace.settings.rebuild.queries_path:
-        queries.read_labelled_queries(
-            workspace.settings.rebuild.queries_path
-        )  # fail now, not after hours of work
+        # Fail now, not after hours of work.
+        queries.read_labelled_queries(workspace.settings.rebuild.queries_path)
     formats_with(chosen_plugins(workspace.choices, workspace.settings.plugins))  # and before anything is made
     Listing(workspace.settings)  # which refuses a format that there is not
     generation = lifecycle.target_generation(workspace, rebuild=request.rebuild)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+import msgspec
+
 from docbeam.schemas.document import Metadata
 from docbeam.schemas.index import DocumentFields
 from docbeam.schemas.jobs import ROW
@@ -34,6 +36,15 @@ def is_read(key: str) -> bool:
     return key.startswith((READ, DERIVED))
 
 
+def is_same_metadata(one: object, other: object) -> bool:
+    """Compare as JSON, in which 1 is not true."""
+    return msgspec.json.encode(one) == msgspec.json.encode(other)
+
+
+def shown_title(source: str, metadata: Metadata) -> str:
+    return metadata.title_ko or metadata.title_en or file_name(source)
+
+
 def own_attributes(metadata: Mapping[str, Any]) -> list[Attribute]:
     """Return those of the user's metadata. A key that starts like one of ours gets the prefix `own.`."""
     return _distinct(
@@ -58,8 +69,7 @@ def read_attributes(source: str, media_type: str, metadata: Metadata, text: str)
 def document_fields(
     source: str, metadata: Metadata, own: dict[str, Any], read: list[Attribute]
 ) -> DocumentFields:
-    title = metadata.title_ko or metadata.title_en or file_name(source)
-    return DocumentFields(source, title, own, tags_of([*own_attributes(own), *read]))
+    return DocumentFields(source, shown_title(source, metadata), own, tags_of([*own_attributes(own), *read]))
 
 
 def tags_of(attributes: list[Attribute]) -> tuple[str, ...]:

@@ -90,3 +90,4 @@ GRAPH_PARTS = (
     kg_bibliography,
     kg_bibliography_keys,
 )
+ALL_TABLES = tuple(metadata.tables)  # the names of these and of the catalog's others

@@ -55,6 +55,11 @@ def language_of(text: str) -> Language:
     return "ko" if _LETTERS_A_SYLLABLE * len(_NOT_HANGUL.sub("", text)) > letters else "en"
 
 
+def folded(text: str) -> str:
+    """Return the form in which names are compared."""
+    return canonical(text).casefold()
+
+
 def unspaced_name(name: str) -> str:
     """Papers space a Korean name out (홍 신) to the width of longer ones."""
     return _SPACE_IN_HANGUL.sub("", " ".join(name.split()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from docbeam.backends.shared import per_process
 from docbeam.schemas.settings import Settings
@@ -32,6 +32,11 @@ def service_pool(service: str, threads: int) -> ThreadPoolExecutor:
 def io_pool() -> ThreadPoolExecutor:
     """Return the pool for calls that mostly wait on a store or on Cloud Storage."""
     return service_pool("io", 8)
+
+
+def io_map(function: Callable[..., R], *items: Iterable[Any], remote: bool) -> list[R]:
+    """Apply a function that reads or writes files: side by side on a bucket, and in turn on a disk."""
+    return list((io_pool().map if remote else map)(function, *items))
 
 
 def dask_threads() -> int | None:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from docbeam.backends.catalog import generations
-from docbeam.backends.catalog.database import reads, upsert
+from docbeam.backends.catalog.database import lock_catalog, reads, upsert
+from docbeam.schemas.index import Generation
 from docbeam.schemas.sql import checkpoints, revision_counts
 
 _SLOTS = 64
@@ -20,6 +21,12 @@ _LATEST = _OF_GENERATION.order_by(checkpoints.c.revision.desc()).limit(1)
 class Checkpoint(NamedTuple):
     revision: int = 0
     id: str = ""
+
+
+def lock_for_changes(db: Connection, generation: Generation) -> None:
+    """Keep a promotion out until the transaction ends."""
+    # The embedded index replays revisions in order, so its writers take turns. It serves one machine.
+    lock_catalog(db, shared="local" not in generation.settings.stores)
 
 
 def add(db: Connection, generation: int, changes: int) -> range:

@@ -10,19 +10,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select
 
 from docbeam.backends.catalog import checkpoints, documents, generations, graphs, jobs, replies, runs, sources
-from docbeam.backends.catalog.database import lock_catalog, upsert, writes
+from docbeam.backends.catalog.database import upsert, writes
 from docbeam.backends.catalog.jobs import Job, attempt_fingerprint
 from docbeam.backends.catalog.workers import lease_expired, this_worker
 from docbeam.schemas import sql
+from docbeam.schemas.attributes import is_same_metadata
 from docbeam.schemas.errors import DocumentError
 from docbeam.schemas.jobs import ChunkSet, Claim, DocumentRef, FailedAttempt, Outcome, Run, Status
 
-_SAVE = update(sql.jobs).where(
-    sql.jobs.c.generation == bindparam("g"), sql.jobs.c.document_id == bindparam("d")
-)
 _NEW_ATTEMPTS = insert(sql.attempts).returning(sql.attempts.c.id, sql.attempts.c.document_id)
 _GENERATION_STATE = select(sql.generations.c.state, sql.generations.c.settings).where(
     sql.generations.c.id == bindparam("g")
@@ -88,7 +86,11 @@ def commit(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet]) -> list[Out
 def _note_overwritten_rows(db: Connection, run: Run, refs: Sequence[DocumentRef]) -> None:
     """A bundle that ran twice wrote its rows again, with metadata that may have changed since its claim."""
     stored = sources.load(db, [ref.document_id for ref in refs], lock=True)
-    stale = {ref.document_id for ref in refs if stored.get(ref.document_id, ref).extra != ref.extra}
+    stale = {
+        ref.document_id
+        for ref in refs
+        if not is_same_metadata(stored.get(ref.document_id, ref).extra, ref.extra)
+    }
     documents.set_rows_outdated(db, run.generation.id, stale, True)
 
 
@@ -191,7 +193,7 @@ class _Batch:
         for row in rows:
             row["g"], row["d"] = row.pop("generation"), row.pop("document_id")
         if rows:
-            self._db.execute(_SAVE, rows)
+            self._db.execute(jobs.UPDATE_JOB, rows)
         # What a job copies ahead of a promotion was not listed, and must not count as listed for pruning.
         if not (
             self._run.mode == "job" and self._refs[0].copy_from and self._run.generation.state == "building"
@@ -263,8 +265,7 @@ def _holder(run: Run) -> dict[str, Any]:
 
 
 def _lock_against_promotion(db: Connection, run: Run) -> None:
-    # The embedded index replays revisions in order, so its writers take turns. It serves one machine.
-    lock_catalog(db, shared="local" not in run.generation.settings.stores)
+    checkpoints.lock_for_changes(db, run.generation)
     _require_writable(db, run)
 
 

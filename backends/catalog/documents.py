@@ -12,7 +12,13 @@ from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, 
 from docbeam.backends.catalog import attributes, vectors
 from docbeam.backends.catalog.database import columns_of, in_pages, reads
 from docbeam.schemas import sql
-from docbeam.schemas.attributes import LANGUAGE_SAMPLE, Attribute, document_fields, read_attributes
+from docbeam.schemas.attributes import (
+    LANGUAGE_SAMPLE,
+    Attribute,
+    document_fields,
+    is_same_metadata,
+    read_attributes,
+)
 from docbeam.schemas.document import DOCUMENT_FORMAT, Asset, Chunk, Metadata, ParsedDocument
 from docbeam.schemas.errors import DocbeamError
 from docbeam.schemas.index import DocumentFields
@@ -74,7 +80,7 @@ def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Ma
         rows[documents].append(key | _document_row(each) | {"rewrite": run.rewrite})
         extra = extras.get(ref.document_id, ref.extra)
         # The rows were written with the metadata as it was at the claim.
-        own = {"extra": extra, "rows_outdated": msgspec.json.encode(extra) != msgspec.json.encode(ref.extra)}
+        own = {"extra": extra, "rows_outdated": not is_same_metadata(extra, ref.extra)}
         rows[document_metadata].append(key | asdict(each.document.metadata) | own)
         rows[sql.read_attributes] += attributes.rows(
             {ref.document_id: attributes_of(each)}, generation=run.generation.id

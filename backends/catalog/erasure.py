@@ -13,11 +13,11 @@ from docbeam.schemas.sql import (
     document_sources,
     generations,
     jobs,
-    metadata,
     run_counters,
     runs,
     uploads,
 )
+from docbeam.schemas.sql_graph import ALL_TABLES
 
 _other = jobs.alias("other")
 _IN_ANY_GENERATION = _other.c.generation.in_(select(generations.c.id))
@@ -87,5 +87,5 @@ def vacuum(catalog: Catalog) -> None:
         catalog.outside_transaction("VACUUM")
         return
     with catalog.reading() as db:  # where the search path is set
-        names = db.scalars(_QUALIFIED_NAMES, {"tables": list(metadata.tables)}).all()
+        names = db.scalars(_QUALIFIED_NAMES, {"tables": list(ALL_TABLES)}).all()
     catalog.outside_transaction(f"VACUUM (INDEX_CLEANUP ON) {', '.join(names)}")

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from docbeam.backends.catalog.database import columns_of, in_pages, reads
 from docbeam.schemas.errors import ErrorCode
 from docbeam.schemas.index import Sweep, fingerprint
 from docbeam.schemas.jobs import DocumentRef, Outcome, Run
 from docbeam.schemas.sql import jobs
+
+UPDATE_JOB = update(jobs).where(jobs.c.generation == bindparam("g"), jobs.c.document_id == bindparam("d"))
 
 
 class Job(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from docbeam.backends.catalog import attributes
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.sql import document_metadata, documents, jobs
-from docbeam.schemas.text import canonical, file_name
+from docbeam.schemas.text import file_name, folded
 from docbeam.schemas.where import Where
 
 Sort = Literal["id", "name", "title", "updated", "chunks"]
@@ -47,7 +47,7 @@ def page(
         return _page_by_id(db, wanted, after, limit)
     if after and not (after.isdecimal() and len(after) < 20):
         raise UsageError("`after` must be the `next` of a reply with the same filter and order.")
-    part, start = _folded(name).strip(), int(after or 0)
+    part, start = folded(name).strip(), int(after or 0)
     found = [each for each in _entries(db, wanted) if part in each.name or part in each.title]
     found.sort(key=lambda each: (getattr(each, sort), each.id), reverse=descending)
     end = start + limit
@@ -68,11 +68,7 @@ def _entries(db: Connection, wanted: ColumnElement[bool]) -> list[_Entry]:
     joined = query.select_from(jobs.outerjoin(documents).outerjoin(document_metadata))
     entries = []
     for document_id, source, updated_at, chunks, title_ko, title_en in db.execute(joined.where(wanted)):
-        name = _folded(file_name(source))
-        title = _folded(" ".join(filter(None, (title_ko, title_en)))) or name
+        name = folded(file_name(source))
+        title = folded(" ".join(filter(None, (title_ko, title_en)))) or name
         entries.append(_Entry(document_id, name, title, updated_at, chunks or 0))
     return entries
-
-
-def _folded(text: str) -> str:
-    return canonical(text).casefold()

@@ -28,7 +28,7 @@ from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.index import UnitKind
 from docbeam.schemas.search import Filters
 from docbeam.schemas.sql import document_chunks, document_metadata, document_units, documents, jobs, vectors
-from docbeam.schemas.text import canonical, file_name, unspaced_name
+from docbeam.schemas.text import canonical, file_name, folded, unspaced_name
 from docbeam.schemas.where import Where
 
 Place = tuple[str, int]  # a document's id, and a position among its units
@@ -90,7 +90,7 @@ def _passing_by_name(db: Connection, query: Select[Any], filters: Filters) -> It
 
 
 def _folded(text: str) -> str:
-    return canonical(text).casefold().strip()
+    return folded(text).strip()
 
 
 def _unspaced(name: str) -> str:

@@ -7,12 +7,12 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from docbeam.backends.catalog import documents, generations
 from docbeam.backends.catalog.database import reads
+from docbeam.backends.catalog.jobs import UPDATE_JOB
 from docbeam.backends.files.paths import path_key, real_path
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.sql import document_sources, jobs
 
 _SET_SOURCE = update(document_sources).where(document_sources.c.document_id == bindparam("d"))
-_SET_JOB = update(jobs).where(jobs.c.generation == bindparam("g"), jobs.c.document_id == bindparam("d"))
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -62,6 +62,6 @@ def save(db: Connection, page: Sequence[Place], move: Callable[[DocumentRef, byt
             for ref in refs
         ]
         if rows:
-            db.execute(_SET_JOB, rows)
+            db.execute(UPDATE_JOB, rows)
         for ref in refs:
             documents.move(db, generation.id, ref)

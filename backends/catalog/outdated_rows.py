@@ -3,14 +3,14 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 
-import msgspec
-from sqlalchemy import Connection, bindparam, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, insert, select
 
 from docbeam.backends.catalog import attributes, checkpoints, documents, jobs, sources
-from docbeam.backends.catalog.database import lock_catalog, reads, writes
+from docbeam.backends.catalog.database import reads, writes
 from docbeam.backends.catalog.jobs import Job
 from docbeam.backends.catalog.workers import this_worker
 from docbeam.schemas import sql
+from docbeam.schemas.attributes import is_same_metadata
 from docbeam.schemas.index import DocumentFields, Generation
 
 _columns = sql.document_metadata.c
@@ -49,21 +49,19 @@ def mark_written(
 
     Fields that have changed since leave the rows outdated, even if a faster writer had caught them up.
     """
-    lock_catalog(db, shared="local" not in generation.settings.stores)
+    checkpoints.lock_for_changes(db, generation)
     current = jobs.load(db, generation.id, list(written), lock=True)
     sources.load(db, list(written), lock=True)
     served = [name for name, job in current.items() if job.served_token == written[name][0]]
     now = documents.filter_fields(db, generation.id, served)
-    # As JSON, in which 1 is not true.
-    same = [
-        name for name in served if msgspec.json.encode(now[name][0]) == msgspec.json.encode(written[name][1])
-    ]
+    same = [name for name in served if is_same_metadata(now[name][0], written[name][1])]
     documents.set_rows_outdated(db, generation.id, set(served) - set(same), True)
     if same:
         documents.set_rows_outdated(db, generation.id, same, False)
         attributes.replace_read(db, generation.id, {name: now[name][1] for name in same})
         # A new revision makes the embedded index replay them, and readers refresh the other stores.
         numbered = zip(same, checkpoints.add(db, generation.id, len(same)), strict=True)
-        one = (sql.jobs.c.generation == generation.id) & (sql.jobs.c.document_id == bindparam("d"))
-        db.execute(update(sql.jobs).where(one), [{"d": name, "revision": each} for name, each in numbered])
+        db.execute(
+            jobs.UPDATE_JOB, [{"g": generation.id, "d": name, "revision": each} for name, each in numbered]
+        )
     return [job for name, job in current.items() if name not in now]

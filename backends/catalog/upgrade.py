@@ -9,6 +9,7 @@ from sqlalchemy.schema import CreateSchema
 from docbeam.backends.catalog.database import Catalog, reads, writes
 from docbeam.schemas import sql
 from docbeam.schemas.errors import DocbeamError
+from docbeam.schemas.sql_graph import ALL_TABLES
 
 _ADVISORY_LOCK = 0x646F6362
 
@@ -43,7 +44,7 @@ def _migrate(db: Connection, schema: str | None, graph_schema: str | None) -> No
             if name and not inspect(db).has_schema(name):
                 db.execute(CreateSchema(name))
     revision = stored_revision(db, schema)
-    if revision is None and (taken := set(inspect(db).get_table_names(schema)) & set(sql.metadata.tables)):
+    if revision is None and (taken := set(inspect(db).get_table_names(schema)) & set(ALL_TABLES)):
         raise DocbeamError(
             f"The database has a table named {min(taken)} that is not docbeam's. Use another database, "
             "or --set index=NAME, which gets a schema of its own."

@@ -103,9 +103,8 @@ class LocalIndex:
             return folder
         self._copy = tempfile.TemporaryDirectory(prefix="docbeam-")
         with suppress(OSError):  # what is missing is replayed from the catalog
-            for file in filter(
-                Path.is_file, sorted(folder.rglob("*"))
-            ):  # the journal first, as it is written last
+            # The journal comes first, as it is written last.
+            for file in filter(Path.is_file, sorted(folder.rglob("*"))):
                 copy = Path(self._copy.name, file.relative_to(folder))
                 copy.parent.mkdir(exist_ok=True)
                 shutil.copyfile(file, copy)

@@ -67,9 +67,8 @@ class WithMetrics:
 
     async def _metrics(self, request: Request) -> Response:
         try:
-            if (
-                authorize(request, self._token) is not None
-            ):  # counts would tell of documents outside its scope
+            # Counts would tell of documents outside a scope.
+            if authorize(request, self._token) is not None:
                 raise Refusal(403, "FORBIDDEN", "Metrics need the server's own token.")
         except Refusal as refusal:
             return JSONResponse({"error": {"code": refusal.code, "message": str(refusal)}}, refusal.status)

@@ -20,7 +20,7 @@ from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.run import lifecycle
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
-from docbeam.transforms.pools import io_pool
+from docbeam.transforms.pools import io_map, io_pool
 from docbeam.transforms.sources.exclusions import folder_of, patterns_within
 from docbeam.transforms.sources.source_file import may_exist
 
@@ -105,8 +105,12 @@ def _prepare(workspace: Workspace, plan: _Move, page: list[Place], result: Moved
         there = sources.of_files(db, {path_key(real_path(source, folders)) for source in files})
     result.duplicates += sum(not each.removed for name, each in there.items() if name not in new)
     stages = artifacts.folders_in_use(workspace)
-    each = io_pool().map if is_remote(workspace.output) else map
-    list(each(partial(artifacts.set_source, workspace, stages), new, new.values()))
+    io_map(
+        partial(artifacts.set_source, workspace, stages),
+        new,
+        new.values(),
+        remote=is_remote(workspace.output),
+    )
 
 
 def _save(db: Connection, plan: _Move) -> None:

@@ -35,8 +35,9 @@ def expand(db: Connection, generation: int, query: str, scope: Where) -> tuple[l
         stated[name_key(each.name)].append((each.name, each.alias, each))
         stated[name_key(each.alias)].append((each.alias, each.name, each))
     terms: list[_Term] = []
+    typed = name_key(query)
     for start, end in spans:  # the longest first
-        others = _others(query[start:end], stated[name_key(query[start:end])], query)
+        others = _others(query[start:end], stated[name_key(query[start:end])], typed)
         if others and all(end <= term.start or term.end <= start for term in terms):
             terms.append(_Term(start, end, others[:_WORDINGS]))
     terms.sort(key=lambda term: term.start)
@@ -53,8 +54,9 @@ def _spans(query: str) -> Iterator[tuple[int, int]]:
                 yield first.start(), last.start() + particle.start()
 
 
-def _others(term: str, stated: list[tuple[str, str, StatedAlias]], query: str) -> list[Expansion]:
-    by_name, typed = defaultdict(list), name_key(query)
+def _others(term: str, stated: list[tuple[str, str, StatedAlias]], typed: str) -> list[Expansion]:
+    """Return the term's other names, but for those in `typed`, the whole query's key."""
+    by_name = defaultdict(list)
     for own, other, alias in stated:
         is_a_word = is_short_form(own) and term.islower()  # "it" is not IT
         if not is_a_word and name_key(other) not in typed:

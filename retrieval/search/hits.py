@@ -19,9 +19,9 @@ from docbeam.retrieval.results import (
 )
 from docbeam.retrieval.search.contents import Contents
 from docbeam.retrieval.search.selection import Selected
+from docbeam.schemas.attributes import shown_title
 from docbeam.schemas.document import Asset, Chunk, Table
 from docbeam.schemas.tables import table_text
-from docbeam.schemas.text import file_name
 
 # What browsers and chat models both take. A DOCX may hold other kinds, which are never served.
 PICTURE_TYPES = {
@@ -37,7 +37,7 @@ _MOST_CELLS = 600
 
 
 def title_of(document: StoredDocument) -> str:
-    return document.metadata.title_ko or document.metadata.title_en or file_name(document.source)
+    return shown_title(document.source, document.metadata)
 
 
 def asset_location(output: str, document: StoredDocument, path: str) -> str:

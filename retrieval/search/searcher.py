@@ -34,7 +34,6 @@ _ATTEMPTS = 4
 
 class _Request(NamedTuple):
     texts: list[str]  # the query, then its rewrites
-    wordings: list[str]  # of the query, with other names for its terms
     hits: int
     narrowing: Narrowing
     one_per_document: bool
@@ -100,10 +99,8 @@ class Searcher:
         rewrites = chat_steps.rewrite(text) if chat_steps else []
         reordered = rerank or (chat_steps and settings.chat.rerank)
         count = max(k, settings.search.rerank_depth) if reordered else k
-        wordings, expansions = self._expand(text)
-        hits = self._retrieve(
-            _Request([text, *rewrites], wordings, count, narrowing, one_per_document), skipped
-        )
+        request = _Request([text, *rewrites], count, narrowing, one_per_document)
+        hits, expansions = self._retrieve(request, skipped)
         if rerank and hits:
             from docbeam.retrieval.search.rerank import cross_encode
 
@@ -130,14 +127,13 @@ class Searcher:
                 skipped += filtering.check(db, generation.id, where, self.scope)
         return Narrowing(filters, self.scope + filtering.year_clauses(filters) + where)
 
-    def _expand(self, text: str) -> tuple[list[str], list[Expansion]]:
-        generation = self._generation()
+    def _expand(self, generation: Generation, text: str) -> tuple[list[str], list[Expansion]]:
         if not (generation.settings.knowledge.enabled and self.workspace.settings.search.expand):
             return [], []
         with self.workspace.catalog.reading() as db:
             return expand(db, generation.id, text, self.scope)
 
-    def _retrieve(self, wanted: _Request, skipped: list[str]) -> list[Hit]:
+    def _retrieve(self, wanted: _Request, skipped: list[str]) -> tuple[list[Hit], list[Expansion]]:
         """Ask the store, then check its matches in one snapshot. Ask again if that shows the need."""
         catalog, depth = self.workspace.catalog, _first_depth(wanted)
         limit, moves, asked = depth * 3 // 2, 0, 0
@@ -146,7 +142,8 @@ class Searcher:
         while moves < _ATTEMPTS:
             generation = self._generation()
             if generation.model.key not in by_model:
-                by_model[generation.model.key] = self._embed(generation, wanted, skipped)
+                wordings, expansions = self._expand(generation, wanted.texts[0])
+                by_model[generation.model.key] = self._embed(generation, wanted.texts, wordings, skipped)
             queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
             where = wanted.narrowing.where
             tags = tag_filter(where) if where and outdated_rows.are_current(catalog, generation.id) else None
@@ -174,7 +171,7 @@ class Searcher:
                     continue
                 selected, look_deeper = self._select(db, generation, checked, queries, wanted, depth)
                 if not (look_deeper and depth < _MOST_DEPTH and checked.has_more(depth)):
-                    return build_hits(db, generation.id, self.workspace.output, selected)
+                    return build_hits(db, generation.id, self.workspace.output, selected), expansions
             depth = min(_DEEPER * depth, _MOST_DEPTH)
             limit = max(limit, depth * 3 // 2)
         raise Unavailable("The index kept moving to another generation. Search again.")
@@ -206,9 +203,11 @@ class Searcher:
             raise UsageError(f"The index is not in {name}. Set search.store to {' or '.join(stores)}.")
         return self.workspace.index(generation, name)
 
-    def _embed(self, generation: Generation, wanted: _Request, skipped: list[str]) -> list[Query]:
-        first, *others = map(parse_query, wanted.texts)
-        others += [parse_query(each)._replace(is_expansion=True) for each in wanted.wordings]
+    def _embed(
+        self, generation: Generation, texts: list[str], wordings: list[str], skipped: list[str]
+    ) -> list[Query]:
+        first, *others = map(parse_query, texts)
+        others += [parse_query(each)._replace(is_expansion=True) for each in wordings]
         queries = [first, *(each._replace(phrases=first.phrases) for each in others)]
         try:
             return matching.map_in_threads(self._model(generation).embed, queries)

@@ -25,7 +25,7 @@ from docbeam.schemas.jobs import ChunkSet, Claim, DocumentRef, Outcome, Run
 from docbeam.transforms.counters import Counters
 from docbeam.transforms.embed import checksum
 from docbeam.transforms.failures import log_traceback
-from docbeam.transforms.pools import io_pool
+from docbeam.transforms.pools import io_map, io_pool
 
 T = TypeVar("T")
 
@@ -189,7 +189,7 @@ class Committer:
             artifacts.sweep(self._workspace, self._generation, job.sweep, record)
 
     def _each_file(self, action: Callable[[T], None], items: Iterable[T]) -> None:
-        list((io_pool().map if is_remote(self._run.output) else map)(action, items))
+        io_map(action, items, remote=is_remote(self._run.output))
 
 
 def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:

@@ -102,9 +102,8 @@ class ChunkEmbedder:
         if not texts:
             return {}
         settings = self._run.settings
-        require_same_model(
-            self._run.generation, identify(settings.embed)
-        )  # this machine may have another revision
+        # This machine may have another revision.
+        require_same_model(self._run.generation, identify(settings.embed))
         embedder = load_embedder(settings.embed)
         pool = service_pool("embed", embedder.concurrency) if embedder.concurrency else compute_pool(settings)
         coming: dict[str, Future[Vectors]] = {}

@@ -17,11 +17,12 @@ from docbeam.backends.catalog.sources import StoredSource
 from docbeam.backends.files import files_at, is_remote
 from docbeam.backends.files.paths import path_key, plain_path, real_path
 from docbeam.backends.files.uploaded import relocated
+from docbeam.schemas.attributes import is_same_metadata
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.jobs import DocumentRef
 from docbeam.schemas.text import canonical
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.pools import io_pool
+from docbeam.transforms.pools import io_map
 from docbeam.transforms.sources.source_file import with_info
 
 
@@ -39,7 +40,7 @@ class Resolved(NamedTuple):
 def resolve(catalog: Catalog, refs: Sequence[DocumentRef], root: str | None, output: str) -> list[Resolved]:
     """Give each reference its stored id, its source's version and its encoding. Writes nothing."""
     remote = any(not ref.stamp and is_remote(ref.source) for ref in refs)
-    refs = list((io_pool().map if remote else map)(lambda ref: with_source_version(ref, output), refs))
+    refs = io_map(lambda ref: with_source_version(ref, output), refs, remote=remote)
     matcher = _Matcher(catalog, refs, root)
     # Of two new names that differ only in composition, the composed one gets the plain id.
     return [
@@ -96,7 +97,7 @@ class _Matcher:
         return Resolved(
             replace(ref, extra={}, sets_extra=False, encoding=before.encoding, resolved=True),
             now if now != known else None,
-            extra if repr(extra) != repr(before.extra) else None,  # since 1 == True
+            None if is_same_metadata(extra, before.extra) else extra,
             bool(known and not known.removed),
         )
 

@@ -8,14 +8,14 @@ from docbeam.backends.catalog.transfer import Record
 from docbeam.backends.files import FileInfo, is_remote
 from docbeam.backends.files.uploaded import UPLOADS, upload_id
 from docbeam.backends.workspace import Workspace
-from docbeam.transforms.pools import io_pool
+from docbeam.transforms.pools import io_map
 
 
 class FileCopier:
     def __init__(self, origin: Workspace, target: Workspace, generation: int) -> None:
         self._origin, self._target, self._generation = origin, target, generation
         self._stages = artifacts.folders_in_use(origin) if target.settings.artifacts == "all" else []
-        self._map = io_pool().map if is_remote(origin.output) or is_remote(target.output) else map
+        self._remote = is_remote(origin.output) or is_remote(target.output)
 
     def relocate(self, source: str) -> str:
         """Return an upload's place in the copy, and any other source as it is."""
@@ -23,8 +23,10 @@ class FileCopier:
         return f"{self._target.output}/{name}" if name and self._is_own(name, source) else source
 
     def copy_documents(self, batch: Iterable[Record], asset_folders: Iterable[str]) -> None:
-        list(self._map(self._copy_document, batch))
-        list(self._map(self._copy, (name for folder in asset_folders for name in self._walk(folder))))
+        io_map(self._copy_document, batch, remote=self._remote)
+        io_map(
+            self._copy, (name for folder in asset_folders for name in self._walk(folder)), remote=self._remote
+        )
 
     def copy_upload(self, source: str) -> None:
         if (name := _upload_name(source)) and not self._target.files.stat(f"{self._target.output}/{name}"):
