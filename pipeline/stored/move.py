@@ -17,7 +17,7 @@ from docbeam.backends.files.paths import location_of, path_key, plain_path, real
 from docbeam.backends.files.uploaded import upload_id
 from docbeam.backends.row_updates import try_to_update_rows
 from docbeam.backends.workspace import Workspace
-from docbeam.pipeline.run import lifecycle
+from docbeam.pipeline.run import history, lifecycle
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.transforms.pools import io_map, io_pool
@@ -73,7 +73,7 @@ def move(workspace: Workspace, old: str, new: str) -> Moved:
             f"The index has no document under {plan.old}. `docbeam status --documents` shows where they lie."
         )
     run, result = lifecycle.run_on(workspace, workspace.serving()), Moved()
-    summary = {"command": "move", "named": [plan.old, plan.new]}
+    summary = {"command": "move", **history.named_documents([plan.old, plan.new])}
     with lifecycle.running(workspace, run, {}, summary, exclusive=True):
         for page in in_pages(_affected(catalog, plan)):
             interrupt.check()

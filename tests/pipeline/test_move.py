@@ -34,6 +34,7 @@ def test_ids_metadata_exclusions_and_vectors_stay(project):
 
     result = moved(project, old, new)
     assert (result.documents, result.found, result.duplicates) == (4, 3, 0)
+    assert f"move {old} {new}\n" in project.cli("history").stdout
     [hit] = docbeam.search("walrus", output=project.output, filters=Filters(where=["team=legal"])).hits
     assert hit.source == f"{new}/a.txt"
     assert docbeam.search("walrus", output=project.output, filters=Filters(source="새 디스크/deep")).hits
