@@ -19,6 +19,8 @@ from docbeam.transforms.chunk import chunk_document
 from docbeam.transforms.failures import log_traceback
 from docbeam.transforms.identity import document_id
 from docbeam.transforms.parse import pages
+from docbeam.transforms.parse.draft import Draft
+from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.plugins import chosen_plugins
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.source_file import SourceFile
@@ -36,7 +38,7 @@ class Parsed(Struct):
 
 
 def parse_sources(
-    locations: Sequence[str | Path], choices: Choices, to: Path | None = None
+    locations: Sequence[str | Path], choices: Choices, to: Path | None = None, *, chunked: bool = True
 ) -> Iterator[Parsed]:
     """In the order of the sources, and within each by name. `to` gets a paper folder for each."""
     settings = choices.over({})
@@ -49,28 +51,37 @@ def parse_sources(
             for path in sorted(firsts, key=lambda path: firsts[path].source)
             if path not in by_file
         }
-    return _parse_all(list(by_file.values()), steps, to)
+    return _parse_all(list(by_file.values()), steps, to, chunked)
 
 
-def _parse_all(refs: Sequence[DocumentRef], steps: Steps, to: Path | None) -> Iterator[Parsed]:
-    settings = steps.settings
+def _parse_all(refs: Sequence[DocumentRef], steps: Steps, to: Path | None, chunked: bool) -> Iterator[Parsed]:
+    cores = steps.settings.cores
     stems = Counter(_stem(ref).casefold() for ref in refs)
     coming: deque[Future[Parsed]] = deque()
-    with ThreadPoolExecutor(settings.cores) as threads:
-        try:
-            for ref in refs:
-                name = _stem(ref) if stems[_stem(ref).casefold()] == 1 else document_id(ref.source, None)
-                coming.append(threads.submit(_parse, ref, steps, to and to / name))
-                if len(coming) > _AHEAD * settings.cores:
-                    yield coming.popleft().result()
-            while coming:
+    # Two pools, so that the child processes read on while a document waits for the Korean model.
+    readers, finishers = ThreadPoolExecutor(cores), ThreadPoolExecutor(cores)
+
+    def stop() -> None:
+        finishers.shutdown(wait=False, cancel_futures=True)
+        readers.shutdown(cancel_futures=True)
+        finishers.shutdown()
+
+    try:
+        for ref in refs:
+            name = _stem(ref) if stems[_stem(ref).casefold()] == 1 else document_id(ref.source, None)
+            folder = to and to / name
+            reading = readers.submit(_read, ref, steps, folder)
+            coming.append(finishers.submit(_finish, ref, reading, steps, folder, chunked))
+            if len(coming) > _AHEAD * cores:
                 yield coming.popleft().result()
-        except KeyboardInterrupt:
-            with interrupt.stopping():
-                threads.shutdown(cancel_futures=True)
-            raise
-        finally:
-            threads.shutdown(cancel_futures=True)
+        while coming:
+            yield coming.popleft().result()
+    except KeyboardInterrupt:
+        with interrupt.stopping():
+            stop()
+        raise
+    finally:
+        stop()
 
 
 def _stem(ref: DocumentRef) -> str:
@@ -78,14 +89,26 @@ def _stem(ref: DocumentRef) -> str:
     return stem.strip(". ") or "document"
 
 
-def _parse(ref: DocumentRef, steps: Steps, folder: Path | None) -> Parsed:
+def _read(ref: DocumentRef, steps: Steps, folder: Path | None) -> tuple[LocalFile, Draft]:
+    with SourceFile(ref, steps.settings.limits) as source:
+        source.look()
+        file = steps.local_file(source)
+        return file, pages.read(file, steps.settings, folder)
+
+
+def _finish(
+    ref: DocumentRef,
+    reading: Future[tuple[LocalFile, Draft]],
+    steps: Steps,
+    folder: Path | None,
+    chunked: bool,
+) -> Parsed:
     try:
-        with SourceFile(ref, steps.settings.limits) as file:
-            file.look()
-            document = pages.parse(steps.local_file(file), steps.settings, folder)
+        file, draft = reading.result()
+        document = file.assembled(draft, folder)
         for enricher in steps.enrichers:
             document = replace(document, metadata=enricher.function(document))
-        chunks = chunk_document(document, steps.chunker)
+        chunks = chunk_document(document, steps.chunker) if chunked else []
     except DocumentError as error:
         log_traceback(ref.source, error)
         return Parsed(ref.source, error=error)

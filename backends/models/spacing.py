@@ -1,6 +1,6 @@
 """Tells whether a Korean line wrap falls between two words or inside one, with Kiwi's language model."""
 
-import threading
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -11,15 +11,16 @@ _BINDS_BACK = ("XS", "J", "E", "VCP")
 _TIE = 0.01
 _BY_GRAMMAR = -5.0
 
-_lock = threading.Lock()
+
+def space_odds(wraps: Iterable[tuple[str, str]]) -> list[float]:
+    """The log odds that a space stands between each two words. Zero where both spellings are good Korean."""
+    return [_odds(before, after) for before, after in wraps]
 
 
 @lru_cache(maxsize=20_000)
-def space_odds(before: str, after: str) -> float:
-    """The log odds that a space stands between the two. Zero where both spellings are good Korean."""
-    with _lock:
-        tokens, joined = _kiwi().analyze(before + after)[0]
-        odds = float(_kiwi().analyze(f"{before} {after}")[0][1] - joined)
+def _odds(before: str, after: str) -> float:
+    tokens, joined = _kiwi().analyze(before + after)[0]
+    odds = float(_kiwi().analyze(f"{before} {after}")[0][1] - joined)
     if abs(odds) > _TIE:
         return odds
     # The model finds the same morphemes either way, so the rules of spelling decide.

@@ -24,12 +24,10 @@ def _parse(options: Options) -> int:
     from docbeam.schemas.document import page_ranges
     from docbeam.transforms.parse.markdown import to_markdown
 
-    chosen, status, found = (
-        choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None}),
-        0,
-        0,
-    )
-    for parsed in parse_sources(options.sources, chosen, options.to and options.to.absolute()):
+    chosen = choices(options, workers=options.workers, **{"parse.ocr": options.ocr or None})
+    status = found = 0
+    to = options.to and options.to.absolute()
+    for parsed in parse_sources(options.sources, chosen, to, chunked=options.json):
         status, found = 3 if parsed.error else status, found + 1
         if options.json:
             show_json(_as_json(parsed))

@@ -114,11 +114,12 @@ def test_the_document_s_own_spelling_settles_a_compound():
 
 def test_text_without_korean_wraps_loads_no_model():
     script = (
-        "import sys, docbeam.transforms.parse.pdf\n"
+        "import sys, psutil, docbeam.transforms.parse.pdf\n"
         "from docbeam.transforms.parse.assemble import assemble\n"
         "from docbeam.transforms.parse.draft import *\n"
         "assemble(Draft('text/plain', [DraftSegment([DraftBlock('paragraph', '항구 기록')])]), 'a', None)\n"
-        "print(*{'kiwipiepy', 'pdfplumber', 'apache_beam', 'onnxruntime'} & set(sys.modules))"
+        "print(*{'kiwipiepy', 'pdfplumber', 'apache_beam', 'onnxruntime'} & set(sys.modules))\n"
+        "print(*psutil.Process().children())"
     )
     assert (
         subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, check=True).stdout.strip()

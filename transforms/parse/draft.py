@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from docbeam.schemas.document import Asset, BlockKind, Box, PageReader, ParseWarning, Table
 
-# Stands for a line end that may be inside a Korean word. The parent process, which holds the one
-# copy of the language model, turns each into a space or into nothing. A Unicode noncharacter.
+# Stands for a line end that may be inside a Korean word. Assembly turns each into a space or into
+# nothing, so that all readers share one copy of the language model. A Unicode noncharacter.
 WRAP = "\ufdd0"
 
 

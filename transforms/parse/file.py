@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from docbeam.schemas.document import ParsedDocument
-from docbeam.schemas.settings import Limits, ParseSettings, Settings
+from docbeam.schemas.settings import Settings
 from docbeam.transforms.failures import blaming_docbeam
 from docbeam.transforms.parse.assemble import assemble
 from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.errors import check_size, missing
-from docbeam.transforms.parse.formats.base import Format
+from docbeam.transforms.parse.formats.base import Format, read_draft
 from docbeam.transforms.parse.rewrite import rewrite_document
 from docbeam.transforms.parse.sandbox import run_isolated
 
@@ -29,28 +28,17 @@ class LocalFile(NamedTuple):
     encoding: str | None = None  # in place of the settings'
     rewrite: Callable[[str], str] | None = None
 
-    def parse(self, settings: Settings, assets_dir: Path | None, *more: Any) -> ParsedDocument:
+    def parse(self, settings: Settings, assets_dir: Path | None) -> ParsedDocument:
+        return self.assembled(self.read(settings, assets_dir), assets_dir)
+
+    def read(self, settings: Settings, assets_dir: Path | None, *more: Any) -> Draft:
         """`more` goes to the format's reader."""
-        parse, limits = (
-            replace(settings.parse, encoding=self.encoding or settings.parse.encoding),
-            settings.limits,
-        )
-        draft = run_isolated(limits, read_draft, self.format, self.path, parse, limits, assets_dir, *more)
-        return self.assembled(draft, assets_dir)
+        parse = replace(settings.parse, encoding=self.encoding or settings.parse.encoding)
+        limits = settings.limits
+        return run_isolated(limits, read_draft, self.format, self.path, parse, limits, assets_dir, *more)
 
     def assembled(self, draft: Draft, assets_dir: Path | None) -> ParsedDocument:
         with blaming_docbeam():
             if self.rewrite:
                 return rewrite_document(assemble(draft, self.name, None), self.rewrite, assets_dir)
             return assemble(draft, self.name, assets_dir)
-
-
-def read_draft(
-    format: Format, path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None, *more: Any
-) -> Draft:
-    """Check the file against its format and the limits, then call the reader in this process."""
-    if not path.exists():
-        raise missing()
-    check_size(path.stat().st_size, limits)
-    format.check_content(path)
-    return format.load_reader()(path, settings, limits, assets_dir, *more)

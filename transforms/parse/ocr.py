@@ -1,8 +1,5 @@
 """Reads a PDF's scanned pages with Tesseract, each in a child process and under its own limits."""
 
-from collections.abc import Sequence
-
-from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.settings import Settings
 from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.parse.pdf.file import count_pages
@@ -14,10 +11,7 @@ from docbeam.transforms.parse.sandbox import run_isolated
 OCR_VERSION = 2
 
 
-def pages_to_read(file: LocalFile, parsed: ParsedDocument | None, settings: Settings) -> Sequence[int]:
-    """`parsed` is None where the parser found no text at all."""
-    if parsed:
-        return parsed.unread_pages
+def all_pages(file: LocalFile, settings: Settings) -> range:
     return range(1, run_isolated(settings.limits, count_pages, file.path, settings.limits) + 1)
 
 

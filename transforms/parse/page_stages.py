@@ -5,11 +5,12 @@ No file travels through the graph, so each opens the source again, and checks th
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from docbeam.schemas.document import PageReader
+from docbeam.schemas.document import PageReader, ParsedDocument
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.index import fingerprint
 from docbeam.schemas.jobs import StageResult, UnreadDocument, WholeDocument
@@ -63,8 +64,8 @@ class PageStages:
         return self._parse(file, document, job, replies, self._steps.parse_fingerprint(document.claim.ref))
 
     def _with_ocr(self, file: SourceFile, document: Document) -> Document:
-        parsed = document.document if isinstance(document, WholeDocument) else None
-        job = self._compute(pages.ocr_job, self._steps.local_file(file), parsed, self._settings)
+        unread = document.document.unread_pages if isinstance(document, WholeDocument) else None
+        job = self._compute(pages.ocr_job, self._steps.local_file(file), unread, self._settings)
         document, replies = self._ask(file, document, job)
         if not replies:
             return document
@@ -106,9 +107,10 @@ class PageStages:
     def _parse(
         self, file: SourceFile, document: Document, job: PageJob, replies: dict[int, Any], parsed_as: str
     ) -> WholeDocument:
-        whole = self._compute(
-            self._parser.with_assets, file, document.claim, parsed_as, partial(job.parse, replies)
-        )
+        def parse(assets_dir: Path) -> ParsedDocument:
+            return self._steps.local_file(file).assembled(job.read(replies, assets_dir), assets_dir)
+
+        whole = self._compute(self._parser.with_assets, file, document.claim, parsed_as, parse)
         return replace(whole, **document.notes)
 
     def _compute(self, function: Callable[..., T], *arguments: Any) -> T:

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from docbeam.schemas.document import PageReader, ParsedDocument
+from docbeam.schemas.document import PageReader
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Settings
+from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.parse.formats.pdf import PDF
 
@@ -17,24 +18,25 @@ class PageJob(NamedTuple):
     shaped_by: tuple[object, ...]  # beside the file's content and a call's page
     reply: Any  # the type of each call's result
     calls: dict[int, Callable[[], Any]]  # by their first page
-    parse: Callable[[dict[int, Any], Path | None], ParsedDocument]  # from the results, into an assets folder
+    read: Callable[[dict[int, Any], Path | None], Draft]  # from the results, into an assets folder
 
 
-def parse(file: LocalFile, settings: Settings, assets_dir: Path | None) -> ParsedDocument:
-    """Parse a file in full, making each call in turn. An ingest makes them in stages, with a cache."""
+def read(file: LocalFile, settings: Settings, assets_dir: Path | None) -> Draft:
+    """Read a file in full, making each call in turn. An ingest makes them in stages, with a cache."""
     if goes_to_upstage(file, settings):
         job = upstage_job(file, settings)
     else:
         try:
-            document = file.parse(settings, assets_dir)
-            if not (settings.parse.ocr and document.unread_pages):
-                return document
+            draft = file.read(settings, assets_dir)
+            if not (settings.parse.ocr and draft.unread_pages):
+                return draft
+            unread = draft.unread_pages
         except DocumentError as error:
             if not (settings.parse.ocr and error.code == ErrorCode.OCR_REQUIRED):
                 raise
-            document = None
-        job = ocr_job(file, document, settings)
-    return job.parse({page: call() for page, call in job.calls.items()}, assets_dir)
+            unread = None
+        job = ocr_job(file, unread, settings)
+    return job.read({page: call() for page, call in job.calls.items()}, assets_dir)
 
 
 def goes_to_upstage(file: LocalFile, settings: Settings) -> bool:
@@ -53,12 +55,12 @@ def upstage_job(file: LocalFile, settings: Settings) -> PageJob:
             pages.start: partial(upstage.ask, file, pages, settings)
             for pages in upstage.batches(file, settings)
         },
-        lambda replies, assets_dir: upstage.parse(file, list(replies.values()), settings, assets_dir),
+        lambda replies, assets_dir: upstage.read(file, list(replies.values()), settings, assets_dir),
     )
 
 
-def ocr_job(file: LocalFile, parsed: ParsedDocument | None, settings: Settings) -> PageJob:
-    """`parsed` is None where the parser found no text at all."""
+def ocr_job(file: LocalFile, unread: list[int] | None, settings: Settings) -> PageJob:
+    """`unread` is None where the parser found no text at all."""
     from docbeam.transforms.parse import ocr
     from docbeam.transforms.parse.pdf.model import Line
 
@@ -66,6 +68,6 @@ def ocr_job(file: LocalFile, parsed: ParsedDocument | None, settings: Settings) 
         "ocr",
         ("ocr", ocr.OCR_VERSION, settings.parse.ocr_languages),
         list[Line],
-        {page: partial(ocr.ask, file, page, settings) for page in ocr.pages_to_read(file, parsed, settings)},
-        lambda recognised, assets_dir: file.parse(settings, assets_dir, recognised),
+        {page: partial(ocr.ask, file, page, settings) for page in unread or ocr.all_pages(file, settings)},
+        lambda recognised, assets_dir: file.read(settings, assets_dir, recognised),
     )

@@ -3,9 +3,9 @@
 The children are plain subprocesses: `multiprocessing` would import the user's main script again.
 """
 
-import gc
 import os
 import pickle
+import select
 import signal
 import socket
 import subprocess
@@ -19,24 +19,23 @@ from typing import Any, TypeVar, cast
 import psutil
 
 from docbeam.backends import interrupt
-from docbeam.schemas.errors import DocbeamError, DocumentError, ErrorCode
+from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import MEGABYTE, Limits
-from docbeam.transforms.failures import blaming_docbeam
+from docbeam.transforms.parse import sandbox_child
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.1
+_POLL_MILLISECONDS = 100
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
 _IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
-_OBJECTS_A_COLLECTION = 50_000  # readers make many small objects, and hardly any cycles
 _idle: list["_Child"] = []  # the one that was used last is at the end
 _idle_lock = threading.Lock()
 _expiry: threading.Thread | None = None
 
 
-def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
-    """Call an importable function in a child. There are as many children as concurrent callers."""
-    child = _take_child()
+def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, pool: str = "parsers") -> T:
+    """Call an importable function in a child. Each pool has as many children as concurrent callers."""
+    child = _take_child(pool)
     try:
         result = child.call(limits, function, arguments)
     except BaseException:
@@ -51,13 +50,15 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) ->
     return cast(T, result)
 
 
-def _take_child() -> "_Child":
+def _take_child(pool: str) -> "_Child":
     with _idle_lock:
-        while _idle:
-            if (child := _idle.pop()).process.poll() is None:
-                return child
-            child.kill()
-    return _Child()
+        for child in reversed(_idle):
+            if child.pool == pool:
+                _idle.remove(child)
+                if child.process.poll() is None:
+                    return child
+                child.kill()
+    return _Child(pool)
 
 
 def _keep(child: "_Child") -> None:
@@ -81,11 +82,12 @@ def _end_idle_children() -> None:
 class _Child:
     idle_since = 0.0
 
-    def __init__(self) -> None:
+    def __init__(self, pool: str) -> None:
+        self.pool = pool
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                [sys.executable, "-P", "-m", sandbox_child.__name__, str(theirs.fileno())],
                 stdin=subprocess.PIPE,  # never written: it closes when this process dies
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -94,12 +96,17 @@ class _Child:
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             )
         self.connection = Connection(ours.detach())
+        # Made once, since either takes longer to make than a small file takes to read.
+        self._watched, self._replies = psutil.Process(self.process.pid), select.poll()
+        self._replies.register(self.connection, select.POLLIN)
 
     def call(self, limits: Limits, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         deadline = time.monotonic() + limits.parse_seconds
         try:
-            self.connection.send((limits.parse_seconds, pickle.dumps((function, arguments))))
-            while not self.connection.poll(_POLL_SECONDS):
+            self.connection.send_bytes(
+                pickle.dumps((limits.parse_seconds, pickle.dumps((function, arguments))))
+            )
+            while not self._replies.poll(_POLL_MILLISECONDS):
                 interrupt.check()
                 if time.monotonic() > deadline:
                     raise _over_limit(f"{limits.parse_seconds} s", "parse_seconds")
@@ -119,7 +126,7 @@ class _Child:
 
     def memory(self) -> int:
         try:
-            return psutil.Process(self.process.pid).memory_info().rss
+            return self._watched.memory_info().rss
         except psutil.NoSuchProcess:
             return 0
 
@@ -134,33 +141,3 @@ def _over_limit(amount: str, setting: str) -> DocumentError:
         ErrorCode.LIMIT_EXCEEDED,
         f"Parsing took more than {amount}. Split the file, or raise limits.{setting}.",
     )
-
-
-def _exit_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
-def _serve(connection: Connection) -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    while True:
-        seconds, call = connection.recv()
-        signal.alarm(seconds + 5)  # ends an orphan that is stuck in C code, holding the GIL
-        try:
-            with blaming_docbeam():
-                function, arguments = pickle.loads(call)  # which imports the function's module
-                result = function(*arguments)
-        except (DocbeamError, OSError) as error:
-            result = error
-        except MemoryError:
-            result = DocumentError(
-                ErrorCode.LIMIT_EXCEEDED, "Parsing ran out of memory. Split the file, or allow more memory."
-            )
-        signal.alarm(0)
-        connection.send(result)
-        del result
-
-
-if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))

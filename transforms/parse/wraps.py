@@ -1,12 +1,15 @@
 """Turns each `WRAP` mark into a space or into nothing."""
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from docbeam.backends.models.spacing import space_odds
+from docbeam.schemas.settings import Limits
 from docbeam.transforms.parse.draft import WRAP, Draft
+from docbeam.transforms.parse.sandbox import run_isolated
 
 Wrap = tuple[str, str]  # the words on either side
 
@@ -15,6 +18,9 @@ _CONTEXT = 2  # syllables on either side of a wrap
 _USAGE_ODDS = 6.0  # what it counts for that the document spells the same syllables one way elsewhere
 # Where text wraps at any syllable, two wraps in three are inside a word.
 _FEW_JOINS, _ENOUGH_WRAPS = 0.12, 10
+_WRAPS_A_CALL = 1000  # so that no document is too long for the child's time limit
+
+_model_lock = threading.Lock()  # with one caller at a time, one child holds the model
 
 
 class WrapMender:
@@ -24,8 +30,8 @@ class WrapMender:
         usage = _usage(texts, {_context(wrap) for wrap in wraps}) if wraps else Counter()
         self._joins = {
             wrap
-            for wrap in wraps
-            if all(wrap) and space_odds(*wrap) + _USAGE_ODDS * max(-1, min(usage[_context(wrap)], 1)) < 0
+            for wrap, odds in _scored(list(filter(all, wraps)))
+            if odds + _USAGE_ODDS * max(-1, min(usage[_context(wrap)], 1)) < 0
         }
         if len(wraps) >= _ENOUGH_WRAPS and len(self._joins) <= _FEW_JOINS * len(wraps):
             self._joins.clear()  # the document wraps between words only
@@ -36,6 +42,15 @@ class WrapMender:
         first, *rest = lines = text.split(WRAP)
         spaces = ("" if wrap in self._joins or not all(wrap) else " " for wrap in _wraps(lines))
         return first + "".join(space + line for space, line in zip(spaces, rest, strict=True))
+
+
+def _scored(wraps: list[Wrap]) -> Iterator[tuple[Wrap, float]]:
+    """Score the wraps in a child process: Kiwi holds the GIL, and would keep the parsers waiting for work."""
+    for start in range(0, len(wraps), _WRAPS_A_CALL):
+        batch = wraps[start : start + _WRAPS_A_CALL]
+        with _model_lock:
+            odds = run_isolated(Limits(), space_odds, batch, pool="spacing")
+        yield from zip(batch, odds, strict=True)
 
 
 def _texts(draft: Draft) -> Iterator[str]:

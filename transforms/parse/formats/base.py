@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Limits, ParseSettings
 from docbeam.transforms.parse import sniff
 from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.errors import no_text
+from docbeam.transforms.parse.errors import check_size, missing, no_text
 
 ZIP_TYPES = ("application/zip", "application/x-zip-compressed")
 
@@ -61,6 +61,17 @@ class Format(Struct, frozen=True, kw_only=True):
         raise DocumentError(
             ErrorCode.UNSUPPORTED_FORMAT, f"This is {found.name}, not {expected}. {found.advice}"
         )
+
+
+def read_draft(
+    format: Format, path: Path, settings: ParseSettings, limits: Limits, assets_dir: Path | None, *more: Any
+) -> Draft:
+    """Check the file against its format and the limits, then call the reader in this process."""
+    if not path.exists():
+        raise missing()
+    check_size(path.stat().st_size, limits)
+    format.check_content(path)
+    return format.load_reader()(path, settings, limits, assets_dir, *more)
 
 
 def load_readers(formats: list[Format]) -> None:

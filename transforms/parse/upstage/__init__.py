@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from docbeam.backends.models.upstage import Element, read_layout
-from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.errors import DocumentError, ErrorCode
 from docbeam.schemas.settings import Settings
+from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.errors import check_size
 from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.parse.formats.pdf import PDF
@@ -44,10 +44,9 @@ def ask(file: LocalFile, pages: range, settings: Settings) -> list[Element]:
     return [replace(element, page=element.page + pages.start) for element in layout.elements]
 
 
-def parse(
+def read(
     file: LocalFile, replies: Sequence[list[Element]], settings: Settings, assets_dir: Path | None
-) -> ParsedDocument:
+) -> Draft:
     elements = [element for reply in replies for element in reply]
     pictures_dir = assets_dir if settings.parse.pictures else None
-    draft = run_isolated(settings.limits, draft_elements, file.path, elements, settings.limits, pictures_dir)
-    return file.assembled(draft, assets_dir)
+    return run_isolated(settings.limits, draft_elements, file.path, elements, settings.limits, pictures_dir)
