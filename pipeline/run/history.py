@@ -46,10 +46,10 @@ def named_documents(names: list[str]) -> dict[str, Any]:
 
 
 def changed_settings(before: IndexSpec, after: IndexSpec) -> dict[str, dict[str, Any]]:
+    """Compare the settings that an index remembers, which the encoding of one command is not."""
     old, new = (dict(flatten(msgspec.json.decode(msgspec.json.encode(each)))) for each in (before, after))
-    return {
-        key: {"from": old.get(key), "to": new.get(key)} for key in old | new if old.get(key) != new.get(key)
-    }
+    changed = (key for key in old | new if old.get(key) != new.get(key) and key != "parse.encoding")
+    return {key: {"from": old.get(key), "to": new.get(key)} for key in changed}
 
 
 def of_report(report: Report) -> dict[str, Any]:
