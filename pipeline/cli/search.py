@@ -5,6 +5,8 @@ import re
 import textwrap
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from docbeam.pipeline.cli.common import Commands, Options, add_where, open_workspace, say, show, show_json
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.search import Filters
@@ -36,7 +38,13 @@ def _add_common(parser: argparse.ArgumentParser, name: str, hits: int) -> None:
     add("--full", action="store_true", help="print each hit's section and contents tree")
     add("--store", help="which of the index's stores to ask (default: its first)")
     add("--generation", metavar="N", help="ask this generation, instead of the one that serves")
-    add("--document", action="append", default=[], metavar="ID", help="only this document; repeatable")
+    add(
+        "--document",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="only this id or path; repeatable",
+    )
     add("--year", metavar="YEAR", help="of publication: 2021, 2019-2021 or 2019-")
     add("--author", metavar="NAME", help="part of an author's name")
     add("--source", metavar="TEXT", help="part of the file's path")
@@ -48,9 +56,28 @@ def _filters(options: Options) -> Filters:
     if not years or (years[3] and not years[2]):
         raise UsageError("--year takes a year or a range, such as 2021, 2019-2021 or 2019-.")
     first, last = (int(year) if year else None for year in (years[1], years[3] if years[2] else years[1]))
-    return Filters(
-        tuple(options.document) or None, first, last, options.author, options.source, where=options.where
-    )
+    return Filters(None, first, last, options.author, options.source, where=options.where)
+
+
+def _with_documents(
+    filters: Filters, names: list[str], workspace: "Workspace", generation: "Generation | None"
+) -> Filters:
+    """Keep to the documents of these ids or paths, and say which of them cannot match."""
+    if not names:
+        return filters
+    from docbeam.pipeline.run.request import find_job
+
+    ids = []
+    for name in names:
+        try:
+            job = find_job(workspace, name, generation)
+        except UsageError as error:
+            say(f"docbeam: {error} --source takes a part of a path.")
+            continue
+        ids.append(job.document_id)
+        if job.served_token is None:
+            say(f"docbeam: {name} is not searchable: its state is {job.state}.")
+    return replace(filters, documents=tuple(ids))
 
 
 def _generation(workspace: "Workspace", options: Options) -> "Generation | None":
@@ -70,7 +97,9 @@ def _search(options: Options) -> int:
     from docbeam.retrieval.search.searcher import Searcher
 
     with open_workspace(options, **{"search.store": options.store}) as workspace:
-        result = Searcher(workspace, _generation(workspace, options)).search(
+        generation = _generation(workspace, options)
+        filters = _with_documents(filters, options.document, workspace, generation)
+        result = Searcher(workspace, generation).search(
             " ".join(options.query),
             options.k,
             filters=filters,
@@ -95,7 +124,9 @@ def _ask(options: Options) -> int:
     from docbeam.retrieval.index import Index
 
     with open_workspace(options, **{"search.store": options.store}) as workspace:
-        answer = Index(workspace, _generation(workspace, options)).ask(
+        generation = _generation(workspace, options)
+        filters = _with_documents(filters, options.document, workspace, generation)
+        answer = Index(workspace, generation).ask(
             " ".join(options.query), options.k, filters=filters, rerank=options.rerank
         )
     if options.json:

@@ -13,6 +13,7 @@ from docbeam.backends.files import files_at, is_remote, locate
 from docbeam.backends.files.uploaded import relocated
 from docbeam.backends.workspace import Workspace
 from docbeam.schemas.errors import ErrorCode, UsageError
+from docbeam.schemas.index import Generation
 from docbeam.schemas.jobs import ROW, DocumentRef, Source
 from docbeam.schemas.settings import Stage
 from docbeam.schemas.text import canonical
@@ -154,9 +155,9 @@ def again(workspace: Workspace, job: jobs.Job) -> DocumentRef:
     return replace(job.ref, retry=True, copy_from=workspace.serving().id if job.ref.is_row else None)
 
 
-def find_job(workspace: Workspace, name: str) -> jobs.Job:
-    """A document of the serving generation, by its id or by its source."""
-    generation, wanted = workspace.serving().id, canonical(name)
+def find_job(workspace: Workspace, name: str, within: Generation | None = None) -> jobs.Job:
+    """Find a document by its id or by its source, in the serving generation unless another is given."""
+    generation, wanted = (within or workspace.serving()).id, canonical(name)
     job = jobs.load(workspace.catalog, generation, [wanted]).get(wanted)
     if job is None or job.state == "removed":
         location = wanted if wanted.startswith(ROW) else locate(name)

@@ -140,6 +140,35 @@ def test_the_history_outlasts_uploads_and_forgets_erased_names(project, run, mon
     assert files_holding(project.output, "walrus") == [] and "chunk.size: 1000 -> 700" in run("history")[1]
 
 
+def test_the_encoding_of_one_command_is_no_changed_setting(project, run):
+    project.write("old.txt", "오래된 메모".encode("cp949"))
+    project.ingest()
+    project.ingest(retry_failed=True, settings={"parse.encoding": "cp949"})
+    project.ingest(rebuild=True, no_promote=True, settings={"chunk.size": 700})
+    compared = run("index", "compare", "--queries", project.write("../queries.txt", "메모"))[1]
+    for said in (compared, run("history")[1]):
+        assert "chunk.size: 1000 -> 700" in said and "parse.encoding" not in said
+
+
+def test_a_search_keeps_to_a_path_and_says_why_a_document_cannot_match(project, capfd):
+    wanted, empty = project.write("a.txt", "The walrus dives."), project.write("empty.txt", "")
+    project.write("b.txt", "The walrus sleeps.")
+    project.ingest()
+
+    def search(*names):
+        capfd.readouterr()
+        options = [f"--document={name}" for name in names]
+        assert run_here(project.command("search", "walrus", "--json", *options)[4:]) == 0
+        printed = capfd.readouterr()
+        return [hit["source"] for hit in json.loads(printed.out)["hits"]], printed.err
+
+    assert search(wanted) == search(project.id_of("a.txt")) == ([str(wanted)], "")
+    assert search(wanted, "typo")[0] == [str(wanted)]
+    for name, reason in {"typo": "no document typo", "": "no document", empty: "state is failed"}.items():
+        hits, said = search(name)
+        assert hits == [] and reason in said
+
+
 def test_logs_are_json_lines_on_request(project):
     project.write("a.txt", "Fine.")
     project.write("line\nbreak.txt", "")
