@@ -20,7 +20,7 @@ from docbeam.backends.workspace import Workspace
 from docbeam.pipeline.run import history, lifecycle
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
-from docbeam.transforms.pools import io_map, io_pool
+from docbeam.transforms.pools import io_pool
 from docbeam.transforms.sources.exclusions import folder_of, patterns_within
 from docbeam.transforms.sources.source_file import may_exist
 
@@ -104,13 +104,9 @@ def _prepare(workspace: Workspace, plan: _Move, page: list[Place], result: Moved
     with workspace.catalog.reading() as db:
         there = sources.of_files(db, {path_key(real_path(source, folders)) for source in files})
     result.duplicates += sum(not each.removed for name, each in there.items() if name not in new)
-    stages = artifacts.folders_in_use(workspace)
-    io_map(
-        partial(artifacts.set_source, workspace, stages),
-        new,
-        new.values(),
-        remote=is_remote(workspace.output),
-    )
+    set_source = partial(artifacts.set_source, workspace, artifacts.folders_in_use(workspace))
+    # Side by side on a disk too, where replacing a file waits for its blocks to be written.
+    list(io_pool().map(set_source, new, new.values()))
 
 
 def _save(db: Connection, plan: _Move) -> None:
