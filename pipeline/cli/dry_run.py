@@ -12,17 +12,17 @@ if TYPE_CHECKING:
 
 
 def dry_run(workspace: "Workspace", request: "Request", options: Options) -> int:
-    from docbeam.pipeline.estimate.sampling import Sample
+    from docbeam.pipeline.estimate.population import Population
     from docbeam.pipeline.run.dry_run import NEEDS_WORK, estimate_run, plan_dry_run
     from docbeam.transforms.sources.listing import PASSED_OVER
 
     # A program that reads the JSON lines expects a document in each, unless it asks for more.
     wants_estimate = not options.json if options.estimate is None else options.estimate
-    totals, counts, sample = Counter[str](), Counter[str](), Sample()
+    totals, counts, population = Counter[str](), Counter[str](), Population()
     for verdict, ref in plan_dry_run(workspace, request, counts):
         totals["known to fail" if verdict == "failed" else verdict] += 1
         if wants_estimate and verdict in NEEDS_WORK:
-            sample.add(ref)
+            population.add(ref)
         if options.json:
             show_json({"action": verdict, "document_id": ref.document_id, "source": ref.source})
         elif verdict not in ("unchanged", "failed"):
@@ -32,8 +32,8 @@ def dry_run(workspace: "Workspace", request: "Request", options: Options) -> int
         if others:
             show(f"It would pass over {plural(sum(others.values()), 'other file')}: {tally(others)}.")
         show(f"Plan: {tally(totals) or 'no documents'}. Nothing was written.")
-    if sample.documents:
-        estimate = estimate_run(workspace, request, sample)
+    if population.documents:
+        estimate = estimate_run(workspace, request, population)
         show_json({"estimate": estimate}) if options.json else show(
             _describe(estimate, workspace.settings.cores)
         )

@@ -2,22 +2,28 @@
 
 import random
 import time
-from itertools import islice, takewhile
+from functools import partial
+from itertools import takewhile
 from operator import attrgetter
 
 from msgspec import Struct
 
 from docbeam.backends.catalog.database import Catalog
 from docbeam.pipeline.estimate.measures import Measure, Meter
-from docbeam.pipeline.estimate.sampling import Candidate, Group, Sample
+from docbeam.pipeline.estimate.population import Candidate, Population
+from docbeam.pipeline.estimate.sampling import Member, Sample
+from docbeam.pipeline.estimate.sizing import text_sizes
 from docbeam.pipeline.estimate.tokens import TokenCounter
 from docbeam.schemas.jobs import Run
 from docbeam.schemas.settings import Settings
 from docbeam.transforms.enrich import optional_stages
+from docbeam.transforms.parse.formats import Formats
+from docbeam.transforms.parse.formats.base import load_readers
+from docbeam.transforms.parse.sandbox import run_isolated
 from docbeam.transforms.pools import compute_pool, compute_threads, map_unordered
 
-# Sampling takes this share of the run's estimated time, within these bounds, and timing the model a quarter.
-_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.03, 4.0, 120.0
+# Sampling takes this share of the run's estimated time, within these bounds, and timing the model a sixth.
+_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.05, 4.0, 120.0
 # Fitted to real runs with `benchmarks.estimates`: importing Beam, and the work of committing.
 _START_SECONDS, _DOCUMENT_SECONDS, _UNIT_SECONDS = 1.5, 0.004, 0.0005
 _EMPTY_BYTES, _DOCUMENT_BYTES, _UNIT_BYTES, _STAGE_FILE_BYTES = 400_000, 3000, 600, 5000
@@ -36,24 +42,26 @@ class Estimate(Struct):
     not_included: list[str]  # stages whose time and fees it leaves out
 
 
-def estimate(sample: Sample, run: Run, catalog: Catalog | None) -> Estimate:
+def estimate(population: Population, run: Run, catalog: Catalog | None) -> Estimate:
     """`run.generation.model` is the model that the run would embed with."""
     settings, started = run.settings, time.perf_counter()
     tokens = TokenCounter(settings)
     meter, threads = Meter(run, run.generation.model, tokens, catalog), compute_threads(settings)
-    loading, started = time.perf_counter() - started, time.perf_counter()
-
-    def seconds_of(measure: Measure) -> float:
-        return measure.parse_seconds + measure.tokens * tokens.seconds_a_token
+    _load_readers(candidates := population.candidates(), settings)
+    loading = time.perf_counter() - started
+    sample = Sample(candidates, text_sizes([each.ref for each in candidates], settings))
+    started = time.perf_counter()
 
     def run_seconds() -> float:
-        parsing = _parse_seconds(sample)
+        parsing = sample.total(attrgetter("parse_seconds"))
         embedding = sample.total(attrgetter("tokens"), once=True) * tokens.seconds_a_token
-        committing = _DOCUMENT_SECONDS * sample.documents + _UNIT_SECONDS * sample.total(attrgetter("units"))
+        committing = _DOCUMENT_SECONDS * population.documents + _UNIT_SECONDS * sample.total(
+            attrgetter("units")
+        )
         return loading + _START_SECONDS + (parsing + embedding) / threads + committing
 
-    def measure(drawn: tuple[Group, Candidate]) -> tuple[Group, Candidate, Measure | None]:
-        return *drawn, meter.measure(drawn[1].ref)
+    def measure(member: Member) -> None:
+        member.measure = meter.measure(member.candidate.ref)
 
     def allowed() -> float:
         return min(max(_SHARE * run_seconds(), _LEAST_SECONDS), _MOST_SECONDS)
@@ -62,18 +70,17 @@ def estimate(sample: Sample, run: Run, catalog: Catalog | None) -> Estimate:
         spent = time.perf_counter() - started
         return spent < _LEAST_SECONDS or spent < allowed()
 
-    drawing = sample.draw(seconds_of)
-    # The first few give texts to time the model on, by which the rest of the sample is sized.
-    for batch in (islice(drawing, 2 * threads), takewhile(has_time, drawing)):
-        for group, candidate, measured in map_unordered(compute_pool(settings), measure, batch, threads):
-            group.measured += [(candidate, measured)] if measured else []
-        tokens.time_model(_some_texts(sample), allowed() / 4 if tokens.seconds_a_token else 0.2)
+    drawn = takewhile(has_time, sample.draw())
+    for count, _ in enumerate(map_unordered(compute_pool(settings), measure, drawn, threads), 1):
+        if count == 2 * threads:  # the first few give texts to time the model on, which sizes the sample
+            tokens.time_model(_some_texts(sample), 0.2)
+    tokens.time_model(_some_texts(sample), allowed() / 6)
 
     def total(name: str, once: bool = False) -> int:
         return round(sample.total(attrgetter(name), once=once))
 
     return Estimate(
-        documents=sample.documents,
+        documents=population.documents,
         sampled=len(list(sample.measures())),
         failing=total("failed"),
         pages=total("pages"),
@@ -86,13 +93,12 @@ def estimate(sample: Sample, run: Run, catalog: Catalog | None) -> Estimate:
     )
 
 
-def _parse_seconds(sample: Sample) -> float:
-    """The first documents also wait for their readers to load, which the rest of a run does not."""
-    times = sorted(measure.parse_seconds for measure in sample.measures())
-    usual = times[int(0.9 * (len(times) - 1))] if times else 0
-    return sample.total(lambda measure: min(measure.parse_seconds, usual)) + sum(
-        each - usual for each in times if each > usual
-    )
+def _load_readers(candidates: list[Candidate], settings: Settings) -> None:
+    """Load them in each child process first, so that no document's measure includes that wait."""
+    registry = Formats()
+    formats = list({found for each in candidates if (found := registry.by_name(each.ref.source))})
+    load = partial(run_isolated, settings.limits, load_readers)
+    list(compute_pool(settings).map(load, [formats] * min(compute_threads(settings), len(candidates))))
 
 
 def _some_texts(sample: Sample) -> list[str]:

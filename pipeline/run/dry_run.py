@@ -27,7 +27,7 @@ from docbeam.transforms.steps import Steps
 
 if TYPE_CHECKING:
     from docbeam.pipeline.estimate import Estimate
-    from docbeam.pipeline.estimate.sampling import Sample
+    from docbeam.pipeline.estimate.population import Population
 
 NEEDS_WORK = ("new", "changed", "retry", "settings", "rebuild")
 
@@ -75,7 +75,7 @@ def plan_dry_run(
         raise DocbeamError(f"Nothing would be pruned: {refusal}.")
 
 
-def estimate_run(workspace: Workspace, request: Request, sample: "Sample") -> "Estimate":
+def estimate_run(workspace: Workspace, request: Request, population: "Population") -> "Estimate":
     from docbeam.pipeline.estimate import estimate
 
     serving = workspace.opened_on
@@ -83,7 +83,7 @@ def estimate_run(workspace: Workspace, request: Request, sample: "Sample") -> "E
         0, "", "building", _model(workspace), serving.settings if serving else workspace.settings, 0
     )
     run = lifecycle.new_run(workspace, target, force=request.force)
-    return estimate(sample, run, workspace.catalog if serving else None)
+    return estimate(population, run, workspace.catalog if serving else None)
 
 
 def _model(workspace: Workspace) -> ModelIdentity:

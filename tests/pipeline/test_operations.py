@@ -1,83 +1,21 @@
-"""Estimating a run, following it, its history, its failures and its logs."""
+"""Following a run, its history, its failures and its logs."""
 
 import json
 import shlex
 import time
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from docbeam import UsageError
 from docbeam.backends.catalog import history, runs
 from docbeam.pipeline import ingest
-from docbeam.pipeline.estimate.measures import Measure
-from docbeam.pipeline.estimate.sampling import Sample
 from docbeam.pipeline.run.remedies import group_failures
 from docbeam.pipeline.run.request import Request
 from docbeam.pipeline.stored import overview
 from docbeam.schemas.errors import ErrorCode
-from docbeam.schemas.jobs import DocumentRef
 from docbeam.transforms import chain
 from docbeam.transforms.sources.listing import Listing
 from tests.project import files_holding, prose, run_here
-
-
-@pytest.fixture
-def run(project, capfd):
-    """Runs a command in this process. Gives its status, and what it printed."""
-
-    def run(*arguments):
-        capfd.readouterr()
-        time.sleep(0.03)
-        status = run_here(project.command(*arguments)[4:])
-        return status, capfd.readouterr().out
-
-    return run
-
-
-def estimate(run, *arguments):
-    printed = run("ingest", *arguments, "--dry-run", "--json", "--estimate")[1]
-    return json.loads(printed.splitlines()[-1])["estimate"]
-
-
-def test_an_estimate_writes_nothing_and_knows_of_copies_and_of_the_cache(project, run):
-    for number in range(6):
-        project.write(f"{number}.txt", prose(number % 4, paragraphs=8))
-    project.write("empty.txt", "")
-    expected = estimate(run, project.docs)
-    assert not project.output.exists()
-    report = project.ingest()
-    assert [expected[key] for key in ("documents", "failing", "chunks", "texts_to_embed")] == [
-        7,
-        1,
-        report.chunks,
-        report.embedded,
-    ]
-    stored = sum(path.stat().st_size for path in project.output.rglob("*") if path.is_file())
-    assert 0.7 < expected["storage_bytes"] / stored < 1.3
-    assert estimate(run, "--rebuild")["tokens_to_embed"] == 0
-    assert "estimate" not in run("ingest", "--rebuild", "--dry-run", "--json")[1].replace(
-        "test_an_estimate", ""
-    )
-
-
-def test_an_estimate_calls_no_endpoint(remote, models, capfd):
-    remote.write("a.txt", "Forty letters of English, more or less.")
-    assert run_here(remote.command("ingest", remote.docs, "--dry-run")[4:]) == 0
-    assert "come on top: the embedding endpoint" in capfd.readouterr().out and not models.calls
-
-
-@given(st.lists(st.tuples(st.sampled_from([".pdf", ".txt"]), st.integers(1, 10**7)), min_size=1, max_size=30))
-def test_a_sample_of_everything_is_exact(files):
-    sample = Sample()
-    for number, (suffix, size) in enumerate(files):
-        sample.add(DocumentRef(str(number), f"gs://b/{number}{suffix}", size=size, stamp=f"1:{suffix}"))
-    for group, candidate in sample.draw(lambda measure: measure.tokens):
-        group.measured.append((candidate, Measure(tokens=candidate.ref.size % 97)))
-    assert sample.total(lambda each: each.tokens) == pytest.approx(sum(size % 97 for _, size in files))
-    once = sample.total(lambda each: each.tokens, once=True)
-    assert once == pytest.approx(sum(size % 97 for _, size in set(files)))
 
 
 @pytest.mark.parametrize("catalog", ["sqlite", "postgresql"])

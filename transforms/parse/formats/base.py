@@ -1,5 +1,6 @@
 """The record that describes a format."""
 
+from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol
@@ -13,6 +14,8 @@ from docbeam.transforms.parse.draft import Draft
 from docbeam.transforms.parse.errors import check_size, missing, no_text
 
 ZIP_TYPES = ("application/zip", "application/x-zip-compressed")
+
+TextSize = Callable[[Path], int]
 
 
 class Reader(Protocol):
@@ -39,6 +42,7 @@ class Format(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()  # other media types that mean this format
     also_sent_as: tuple[str, ...] = ()  # media types that do not name it, but do not contradict its suffix
     is_office_zip: bool = False  # so a damaged or encrypted container is this format's, and no other's
+    text_size: TextSize | None = None  # for estimates; None takes the file's size
 
     def load_reader(self) -> Reader:
         return resolve_name(self.reader) if isinstance(self.reader, str) else self.reader

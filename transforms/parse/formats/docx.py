@@ -1,6 +1,7 @@
 """Word documents."""
 
 from docbeam.transforms.parse import sniff
+from docbeam.transforms.parse.formats import text_sizes
 from docbeam.transforms.parse.formats.base import Format
 
 DOCX = Format(
@@ -13,4 +14,5 @@ DOCX = Format(
     aliases=("application/haansoftdocx",),  # what browsers send where Hancom Office is installed
     also_sent_as=("application/zip", "application/x-zip-compressed", "application/msword"),
     is_office_zip=True,
+    text_size=text_sizes.of_archive,
 )

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from docbeam.transforms.parse import sniff
+from docbeam.transforms.parse.formats import text_sizes
 from docbeam.transforms.parse.formats.base import ZIP_TYPES, Format
 
 _HWP_TYPES = ("application/x-hwp", "application/haansofthwp", "application/vnd.hancom.hwp", "application/hwp")
@@ -23,6 +24,7 @@ HWP = Format(
     aliases=_HWP_TYPES[1:],
     also_sent_as=(*_HWPX_TYPES, *ZIP_TYPES),
     is_office_zip=True,
+    text_size=text_sizes.of_hangul,
 )
 HWPX = replace(
     HWP,

@@ -1,6 +1,7 @@
 """PDF."""
 
 from docbeam.transforms.parse import sniff
+from docbeam.transforms.parse.formats import text_sizes
 from docbeam.transforms.parse.formats.base import Format
 
 PDF = Format(
@@ -13,4 +14,5 @@ PDF = Format(
     kinds=(sniff.PDF,),
     # Browsers send the second where Hancom Office is installed.
     aliases=("application/x-pdf", "application/haansoftpdf"),
+    text_size=text_sizes.of_pdf,
 )

@@ -1,6 +1,7 @@
 """PowerPoint presentations."""
 
 from docbeam.transforms.parse import sniff
+from docbeam.transforms.parse.formats import text_sizes
 from docbeam.transforms.parse.formats.base import ZIP_TYPES, Format
 
 PPTX = Format(
@@ -13,4 +14,5 @@ PPTX = Format(
     aliases=("application/haansoftpptx",),  # what browsers send where Hancom Office is installed
     also_sent_as=(*ZIP_TYPES, "application/vnd.ms-powerpoint"),
     is_office_zip=True,
+    text_size=text_sizes.of_archive,
 )

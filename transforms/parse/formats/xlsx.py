@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 from docbeam.transforms.parse import sniff
+from docbeam.transforms.parse.formats import text_sizes
 from docbeam.transforms.parse.formats.base import ZIP_TYPES, Format
 
 XLSX = Format(
@@ -13,4 +14,5 @@ XLSX = Format(
     aliases=("application/haansoftxlsx",),  # what browsers send where Hancom Office is installed
     also_sent_as=(*ZIP_TYPES, "application/vnd.ms-excel"),
     is_office_zip=True,
+    text_size=text_sizes.of_archive,
 )
