@@ -39,6 +39,7 @@ setup(
         "apache-beam>=2.79,<3",
         "cloudpickle>=3",
         "cryptography>=42",
+        "faiss-cpu>=1.16,<2",
         "filelock>=3.18",
         "google-cloud-storage>=3,<4",
         "huggingface-hub>=1,<3",

@@ -5,8 +5,9 @@ winner's. The sweep that clears dead versions from the stores clears them here t
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +65,23 @@ def read_asset(workspace: Workspace, chunk_set: ChunkSet, path: str) -> bytes | 
         return None
 
 
-def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkSet) -> None:
+def chunk_tables(generation: Generation, chunk_sets: Sequence[ChunkSet]) -> list["pa.Table"]:
+    """Return each document's table. They are slices of one, since making a table costs more than its rows."""
+    rows = [
+        row
+        for each in chunk_sets
+        # Extra units follow the chunks.
+        for row in chunk_rows(
+            each.claim.ref.document_id, each.claim.ref.source, zip(each.chunks, each.vectors, strict=False)
+        )
+    ]
+    whole, ends = chunk_table(generation, rows), accumulate(len(each.chunks) for each in chunk_sets)
+    return [whole[start:end] for start, end in pairwise([0, *ends])]
+
+
+def write_stages(
+    workspace: Workspace, generation: Generation, chunk_set: ChunkSet, chunks: "pa.Table"
+) -> None:
     claim, document = chunk_set.claim, chunk_set.document
     ref = claim.ref
     name = _name(generation, ref.document_id, claim.token)
@@ -78,9 +95,7 @@ def write_stages(workspace: Workspace, generation: Generation, chunk_set: ChunkS
         content = about | {"fingerprint": result.fingerprint, kind: result.value}
         path = f"{kind}/{name}.json" if kind in FOLDERS else f"{ENRICHMENTS}/{name}.{kind}.json"
         workspace.write(path, msgspec.json.encode(content))
-    embedded = list(zip(chunk_set.chunks, chunk_set.vectors, strict=False))  # extra units follow the chunks
-    table = chunk_table(generation, ref.document_id, ref.source, embedded)
-    workspace.write(f"{CHUNKS}/{name}.parquet", _parquet(table))
+    workspace.write(f"{CHUNKS}/{name}.parquet", _parquet(chunks))
 
 
 def set_extra(workspace: Workspace, document_id: str, extra: dict[str, Any]) -> None:
@@ -154,20 +169,22 @@ def sweep(workspace: Workspace, generation: Generation, dead: Sweep, record: str
             workspace.files.delete(f"{workspace.output}/{name}")
 
 
-def chunk_table(
-    generation: Generation, document_id: str, source: str, embedded: Sequence[tuple[Chunk, bytes]]
-) -> "pa.Table":
+def chunk_rows(
+    document_id: str, source: str, embedded: Iterable[tuple[Chunk, bytes]]
+) -> Iterator[dict[str, Any]]:
     import numpy as np
+
+    for chunk, vector in embedded:
+        own = {"document_id": document_id, "source": source, "embedding": np.frombuffer(vector, "<f4")}
+        yield msgspec.structs.asdict(chunk) | own
+
+
+def chunk_table(generation: Generation, rows: Iterable[dict[str, Any]]) -> "pa.Table":
     import pyarrow as pa
 
     from docbeam.schemas.arrow import chunk_schema
 
-    rows = [
-        msgspec.structs.asdict(chunk)
-        | {"document_id": document_id, "source": source, "embedding": np.frombuffer(vector, "<f4")}
-        for chunk, vector in embedded
-    ]
-    return pa.Table.from_pylist(rows, chunk_schema(generation.model.name))
+    return pa.Table.from_pylist(list(rows), chunk_schema(generation.model.name))
 
 
 def _name(generation: Generation, document_id: str, token: int) -> str:

@@ -2,19 +2,17 @@
 
     python -m benchmarks.filters CORPUS [--chunks 100000] [--store NAME] [--work DIR]
 
-The chunks are spliced from the BEIR sets under CORPUS/retrieval, and go through the real ingest. Their
-vectors are put in the cache beforehand: each is a mix of real vectors of such text, with a little noise.
+The index is that of `benchmarks.large_index`.
 A ratio is the median time of a whole search with the filter over that without; the two take turns.
 """
 
 import argparse
 import json
 import os
-import random
 import tempfile
 import time
 from contextlib import ExitStack
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -22,49 +20,19 @@ from typing import Any
 import numpy as np
 
 import docbeam
-from benchmarks.search_speed import CHUNKS_A_DOCUMENT, PIECE
-from docbeam.backends.catalog import units, vectors
-from docbeam.backends.models.embedding import identify, load_embedder
-from docbeam.backends.workspace import Workspace
-from docbeam.retrieval.evaluate.beir import LabelledSet
-from docbeam.schemas.settings import EmbedSettings
-from docbeam.schemas.text import canonical
+from benchmarks.large_index import CHUNKS_A_DOCUMENT, DAYS, FIRST_DAY, Library
+from docbeam.backends.catalog import units
 from docbeam.schemas.where import parse_where, tag_filter
 from tests import servers
 
-_FIRST_DAY, _DAYS = date(2020, 1, 1), 1000
 _FILTERS = {
     "1%, equal": ["team=t7"],
-    "1%, range": [f"signed>={_FIRST_DAY + timedelta(_DAYS - 10)}"],
+    "1%, range": [f"signed>={FIRST_DAY + timedelta(DAYS - 10)}"],
     "50%, equal": ["site=busan"],
-    "50%, range": [f"signed>={_FIRST_DAY + timedelta(_DAYS // 2)}"],
+    "50%, range": [f"signed>={FIRST_DAY + timedelta(DAYS // 2)}"],
     "50%, not": ["site!=busan"],
 }
-_REAL_VECTORS, _QUERIES, _NOISE = 300, 60, 0.01
-
-
-def write_manifest(texts: list[str], path: Path, output: Path, documents: int) -> None:
-    dice, noise, settings = random.Random(0), np.random.default_rng(0), EmbedSettings()
-
-    def paragraph(text: str) -> str:
-        starts = dice.sample(range(len(text) - PIECE), 4)
-        return canonical("".join(text[at : at + PIECE] for at in starts)).strip()
-
-    embed, model = load_embedder(settings).embed_documents, identify(settings)
-    real = [embed([paragraph(text)[:PIECE] for _ in range(_REAL_VECTORS)]) for text in texts]
-    with Workspace.open(output, must_exist=False) as workspace, path.open("w", encoding="utf-8") as file:
-        workspace.create_catalog()
-        for number in range(documents):
-            which = dice.randrange(len(texts))
-            paragraphs = [paragraph(texts[which]) for _ in range(CHUNKS_A_DOCUMENT)]
-            subject, details = noise.choice(real[which]), noise.choice(real[which], (2, CHUNKS_A_DOCUMENT))
-            drawn = subject + details[0] + details[1] / 2 + noise.normal(0, _NOISE, details[0].shape)
-            drawn = (drawn / np.linalg.norm(drawn, axis=1, keepdims=True)).astype("<f4")
-            keys = (vectors.key(model, each) for each in paragraphs)
-            vectors.save(workspace.catalog, dict(zip(keys, map(np.ndarray.tobytes, drawn), strict=True)))
-            own = {"team": f"t{number % 100}", "site": dice.choice(["busan", "seoul"])}
-            own["signed"] = str(_FIRST_DAY + timedelta(dice.randrange(_DAYS)))
-            print(json.dumps({"id": str(number), "text": "\n\n".join(paragraphs), **own}), file=file)
+_QUERIES = 60
 
 
 def measure(index: docbeam.Index, store: str, queries: list[str], documents: int) -> dict[str, Any]:
@@ -116,21 +84,16 @@ def main() -> None:
         options.store or ["local", "pgvector", "opensearch"],
         options.chunks // CHUNKS_A_DOCUMENT,
     )
-    sets = [LabelledSet(options.corpus / "retrieval" / name) for name in ("autorag_ko", "cranfield_en")]
-    texts = [" ".join(word for _, text in each.corpus() for word in text.split()) for each in sets]
-    queries = [question.text for each in sets for question in each.questions[: _QUERIES // len(sets)]]
     with ExitStack() as stack:
         work = options.work or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for name, server in {"pgvector": servers.Postgres, "opensearch": servers.OpenSearch}.items():
             if name in stores and not options.work:
                 os.environ.update(stack.enter_context(server()).environment())
-        if not (work / "rows.jsonl").exists():
-            write_manifest(texts, work / "rows.jsonl", work / "index", documents)
-            settings = {"stores": stores, "artifacts": "assets"}
-            docbeam.ingest(manifest=work / "rows.jsonl", output=work / "index", settings=settings)
+        library = Library(options.corpus, work)
+        output, queries = library.index(options.chunks, {"stores": stores}), library.queries(_QUERIES)
         for store in stores:
             settings = {"search.store": store, "search.min_score": "0"}
-            with docbeam.open_index(work / "index", settings=settings) as index:
+            with docbeam.open_index(output, settings=settings) as index:
                 print(json.dumps(measure(index, store, queries, documents)), flush=True)
 
 

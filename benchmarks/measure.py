@@ -1,11 +1,15 @@
 """Runs a command and measures it whole: its time, and the memory of all its processes together."""
 
+import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -48,3 +52,19 @@ def measure(command: list[str], allowed: tuple[int, ...] = (0, 3)) -> Measured:
         if status not in allowed:
             sys.exit(f"{' '.join(command)} ended with {status}:\n{log.read().decode()[-2000:]}")
         return Measured(seconds, peak, output.read().decode())
+
+
+@contextmanager
+def serving(output: Path) -> Iterator[str]:
+    """Run `docbeam serve`, and give its address."""
+    with subprocess.Popen(
+        docbeam("serve", "-o", output, "--port", "0"), stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            assert server.stderr
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+            # A full pipe would stall the server.
+            threading.Thread(target=sys.stderr.writelines, args=[server.stderr], daemon=True).start()
+            yield url
+        finally:
+            server.terminate()

@@ -16,8 +16,7 @@ import requests
 
 import docbeam as library
 from benchmarks.bare import measure_bare_model, stored_chunks
-from benchmarks.measure import docbeam, measure
-from benchmarks.search_speed import serving
+from benchmarks.measure import docbeam, measure, serving
 from docbeam.retrieval.evaluate.beir import LabelledSet
 
 _ROUNDS = 5

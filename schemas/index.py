@@ -78,6 +78,7 @@ class SearchUnit(Struct, frozen=True):
     section_title: str | None = None
     section_path: list[str] = []
     document: DocumentFields = DocumentFields()
+    term_ids: bytes | None = None  # if the catalog has them
 
 
 class Match(Struct, frozen=True):

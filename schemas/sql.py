@@ -263,6 +263,7 @@ document_chunks = Table(
     required("assets", JSON),
     required("context", Text),
     required("text", Text),
+    Column("term_ids", LargeBinary),  # of its context and text; null in rows that 0.1.0 wrote
 )
 
 document_units = Table(
@@ -274,6 +275,7 @@ document_units = Table(
     required("chunk_index", Integer),
     Column("vector_key", Text, ForeignKey("vectors.key"), nullable=False, index=True),
     required("text", Text),
+    Column("term_ids", LargeBinary),
 )
 
 runs = Table(

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 Language = Literal["en", "ko"]
 
-_NOT_HANGUL = re.compile("[^가-힣]+")
 _NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalpha())
+_STARTS_OF_SYLLABLES = bytes(range(0xEA, 0xEE))  # in UTF-8
 _LETTERS_A_SYLLABLE = 4  # Korean text is full of English terms, and the reverse is rare
 _SPACE_IN_HANGUL = re.compile("(?<=[가-힣]) (?=[가-힣])")
 _LINE_END = re.compile("\r\n?")
@@ -51,8 +51,10 @@ def language_of(text: str) -> Language:
     """Tell Korean by its script. Any other language counts as English."""
     if text.isascii():
         return "en"
-    letters = len(text.encode("ascii", "ignore").translate(None, _NOT_LETTERS))
-    return "ko" if _LETTERS_A_SYLLABLE * len(_NOT_HANGUL.sub("", text)) > letters else "en"
+    encoded = text.encode(errors="ignore")
+    letters = len(encoded.translate(None, _NOT_LETTERS))
+    syllables = len(encoded) - len(encoded.translate(None, _STARTS_OF_SYLLABLES))
+    return "ko" if _LETTERS_A_SYLLABLE * syllables > letters else "en"
 
 
 def folded(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from docbeam.backends.catalog import attributes, vectors
@@ -62,6 +62,8 @@ _DESCRIBED = _LISTED.with_only_columns(
     func.substr(documents.c.text, 1, LANGUAGE_SAMPLE).label("start"),
 )
 _SHORT = 50  # chunks
+_CHUNK_NAMES = {"index": "chunk_index", "start": "start_offset", "end": "end_offset"}
+CHUNK_COLUMNS = [document_chunks.c[_CHUNK_NAMES.get(name, name)] for name in Chunk.__struct_fields__]
 
 
 class StoredParse(NamedTuple):
@@ -71,12 +73,17 @@ class StoredParse(NamedTuple):
 
 def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Mapping[str, Any]) -> None:
     """Replace all that the run's generation serves of these documents. `extras` is their users' metadata."""
+    from docbeam.backends.stores.term_ids import term_ids  # a run that changes nothing needs no NumPy
+
     remove(db, run.generation.id, [each.claim.ref.document_id for each in chunk_sets])
     rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
     for each in chunk_sets:
         ref, chunks = each.claim.ref, each.chunks
         key = {"generation": run.generation.id, "document_id": ref.document_id}
-        vector_keys = [vectors.key(run.generation.model, text) for text in each.texts]
+        searched = [
+            key | {"vector_key": vectors.key(run.generation.model, text), "term_ids": term_ids(text)}
+            for text in each.texts
+        ]
         rows[documents].append(key | _document_row(each) | {"rewrite": run.rewrite})
         extra = extras.get(ref.document_id, ref.extra)
         # The rows were written with the metadata as it was at the claim.
@@ -85,11 +92,9 @@ def replace(db: Connection, run: Run, chunk_sets: Sequence[ChunkSet], extras: Ma
         rows[sql.read_attributes] += attributes.rows(
             {ref.document_id: attributes_of(each)}, generation=run.generation.id
         )
-        rows[document_chunks] += [key | _chunk_row(chunk, vector_keys[chunk.index]) for chunk in chunks]
+        rows[document_chunks] += [searched[chunk.index] | _chunk_row(chunk) for chunk in chunks]
         for position, unit in enumerate(each.extra_units, len(chunks)):
-            rows[document_units].append(
-                key | asdict(unit) | {"position": position, "vector_key": vector_keys[position]}
-            )
+            rows[document_units].append(searched[position] | asdict(unit) | {"position": position})
     for table, values in rows.items():
         db.execute(insert(table), values)
 
@@ -217,7 +222,7 @@ def parses(db: Connection, document_id: str) -> list[tuple[str, str]]:
 
 @reads
 def chunks(db: Connection, generation: int, document_id: str) -> list[Chunk]:
-    query = select(document_chunks).where(
+    query = select(*CHUNK_COLUMNS).where(
         document_chunks.c.generation == generation, document_chunks.c.document_id == document_id
     )
     return [as_chunk(row) for row in db.execute(query.order_by(document_chunks.c.chunk_index))]
@@ -235,9 +240,9 @@ def totals(db: Connection, generation: int, where: Where = ()) -> dict[str, int]
     return {name: int(value or 0) for name, value in zip(names, row, strict=True)}
 
 
-def as_chunk(row: Row[*tuple[Any, ...]]) -> Chunk:
-    renamed = {"index": row.chunk_index, "start": row.start_offset, "end": row.end_offset}
-    return msgspec.convert(columns_of(row) | renamed, Chunk)
+def as_chunk(row: Sequence[Any]) -> Chunk:
+    """The row starts with `CHUNK_COLUMNS`."""
+    return Chunk(*row[: len(CHUNK_COLUMNS)])
 
 
 def _document_row(chunk_set: ChunkSet) -> dict[str, Any]:
@@ -263,14 +268,8 @@ def _document_row(chunk_set: ChunkSet) -> dict[str, Any]:
     }
 
 
-def _chunk_row(chunk: Chunk, vector_key: str) -> dict[str, Any]:
-    row = asdict(chunk)
-    renamed = {
-        "chunk_index": row.pop("index"),
-        "start_offset": row.pop("start"),
-        "end_offset": row.pop("end"),
-    }
-    return row | renamed | {"vector_key": vector_key}
+def _chunk_row(chunk: Chunk) -> dict[str, Any]:
+    return {column.name: value for column, value in zip(CHUNK_COLUMNS, astuple(chunk), strict=True)}
 
 
 def _stored(row: Row[*tuple[Any, ...]]) -> StoredDocument:

@@ -14,6 +14,7 @@ from sqlalchemy.exc import DisconnectionError
 from docbeam.backends.shared import per_process
 
 CONNECTIONS = 4  # to PostgreSQL, for a whole process: its catalogs and its pgvector stores
+_SQLITE_CACHE_KB = 16_000  # a search reads over half of the default 2,000
 
 _OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # they hold document text
@@ -42,6 +43,7 @@ def sqlite_engine(path: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
 
     @event.listens_for(engine, "checkout")
     def notice_replacement(_: object, record: Any, __: object) -> None:

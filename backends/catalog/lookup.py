@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import in_pages
-from docbeam.backends.catalog.documents import as_chunk
+from docbeam.backends.catalog.documents import CHUNK_COLUMNS, as_chunk
 from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.index import UnitKind
 from docbeam.schemas.search import Filters
@@ -45,10 +45,11 @@ class Version(NamedTuple):
 
 
 class Unit(NamedTuple):
+    kind: UnitKind
     chunk_index: int  # the chunk that it is, or leads to
     text: str
     vector: bytes
-    kind: UnitKind = "chunk"
+    term_ids: bytes | None
 
 
 class Outline(NamedTuple):
@@ -127,16 +128,18 @@ def units(
     db: Connection, generation: int, chunks: Iterable[Place], others: Iterable[Place]
 ) -> dict[Place, Unit]:
     found = {
-        (document_id, index): Unit(index, f"{context}\n{text}" if context else text, vector)
-        for document_id, index, context, text, vector in _at(db, _CHUNK_UNITS, generation, chunks)
+        (document_id, index): Unit(
+            "chunk", index, f"{context}\n{text}" if context else text, vector, term_ids
+        )
+        for document_id, index, context, text, vector, term_ids in _at(db, _CHUNK_UNITS, generation, chunks)
     }
-    for row in _at(db, _OTHER_UNITS, generation, others):
-        found[row.document_id, row.position] = Unit(row.chunk_index, row.text, row.vector, row.kind)
+    for document_id, position, *unit in _at(db, _OTHER_UNITS, generation, others):
+        found[document_id, position] = Unit(*unit)
     return found
 
 
 def chunks(db: Connection, generation: int, places: Iterable[Place]) -> dict[Place, Chunk]:
-    return {(row.document_id, row.chunk_index): as_chunk(row) for row in _at(db, _CHUNKS, generation, places)}
+    return {(row[-1], row[0]): as_chunk(row) for row in _at(db, _CHUNKS, generation, places)}
 
 
 def outline(db: Connection, generation: int, document_id: str) -> list[Outline]:
@@ -205,11 +208,11 @@ def _at(
     )
 
 
-_CHUNKS = _by_place(document_chunks, select(document_chunks))
-_CHUNK_UNITS = _by_place(
-    document_chunks,
-    select(document_chunks.c["document_id", "chunk_index", "context", "text"], vectors.c.vector).join(
-        vectors
-    ),
-)
-_OTHER_UNITS = _by_place(document_units, select(document_units, vectors.c.vector).join(vectors))
+def _with_vector(table: Table, *columns: str) -> dict[str, Select[Any]]:
+    query = select(*table.c[("document_id", *columns)], vectors.c.vector, table.c.term_ids)
+    return _by_place(table, query.join(vectors))
+
+
+_CHUNKS = _by_place(document_chunks, select(*CHUNK_COLUMNS, document_chunks.c.document_id))
+_CHUNK_UNITS = _with_vector(document_chunks, "chunk_index", "context", "text")
+_OTHER_UNITS = _with_vector(document_units, "position", "kind", "chunk_index", "text")

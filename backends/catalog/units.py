@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, Table, select
 
 from docbeam.backends.catalog.database import in_pages, reads
-from docbeam.backends.catalog.documents import as_chunk, filter_fields
+from docbeam.backends.catalog.documents import CHUNK_COLUMNS, as_chunk, filter_fields
 from docbeam.schemas.document import Chunk
 from docbeam.schemas.index import SearchUnit, UnitKey
 from docbeam.schemas.sql import document_chunks, document_units, documents, jobs, vectors
@@ -58,12 +58,14 @@ def of_documents(db: Connection, generation: int, document_ids: Sequence[str]) -
         key, text = UnitKey(row.document_id, row.token, row.chunk_index), as_chunk(row).search_text
         place = row.page_no, row.section_title, row.section_path
         units[row.document_id].append(
-            SearchUnit(key, "chunk", text, row.vector, *place, fields[row.document_id])
+            SearchUnit(key, "chunk", text, row.vector, *place, fields[row.document_id], row.term_ids)
         )
     for row in _with_vectors(db, document_units, generation, document_ids):
         key = UnitKey(row.document_id, row.token, row.position)
         units[row.document_id].append(
-            SearchUnit(key, row.kind, row.text, row.vector, document=fields[row.document_id])
+            SearchUnit(
+                key, row.kind, row.text, row.vector, document=fields[row.document_id], term_ids=row.term_ids
+            )
         )
     return units
 
@@ -78,8 +80,11 @@ def embedded_chunks(db: Connection, generation: int, document_id: str) -> list[t
 def _with_vectors(
     db: Connection, table: Table, generation: int, document_ids: Sequence[str]
 ) -> list[Row[*tuple[Any, ...]]]:
+    columns = (
+        [*CHUNK_COLUMNS, table.c.document_id, table.c.term_ids] if table is document_chunks else list(table.c)
+    )
     query = (
-        select(table, documents.c.token, vectors.c.vector)
+        select(*columns, documents.c.token, vectors.c.vector)
         .select_from(table.join(documents).join(vectors))
         .where(table.c.generation == generation)
         .order_by(*table.primary_key)

@@ -4,10 +4,10 @@ import os
 import shutil
 import stat
 import time
-import uuid
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from docbeam.backends.files.base import FileInfo, UnlistedFolder
@@ -26,7 +26,7 @@ def path_of(location: str) -> Path:
 class LocalFiles:
     def stat(self, location: str) -> FileInfo | None:
         try:
-            status = path_of(location).stat()
+            status = os.stat(plain_path(location))  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
             return None
         return _info(location, status) if stat.S_ISREG(status.st_mode) else None
@@ -76,23 +76,36 @@ class LocalFiles:
         return path_of(location).read_bytes()
 
     def write(self, location: str, content: bytes | Path, staging: str) -> None:
-        target, unfinished = path_of(location), path_of(staging) / uuid.uuid4().hex
-        unfinished.parent.mkdir(parents=True, exist_ok=True)
-        target.parent.mkdir(parents=True, exist_ok=True)
+        # Plain strings, and folders only once they are missed, since a run writes four files a document.
+        target, unfinished = plain_path(location), f"{plain_path(staging)}/{os.urandom(16).hex()}"
         try:
-            if isinstance(content, Path):
-                shutil.copyfile(content, unfinished)
-            else:
-                unfinished.write_bytes(content)
-            unfinished.replace(target)
+            _with_folder(unfinished, partial(_fill, unfinished, content))
+            _with_folder(target, partial(os.replace, unfinished, target))
         except BaseException:
-            unfinished.unlink(missing_ok=True)
+            Path(unfinished).unlink(missing_ok=True)
             raise
 
     def delete(self, location: str) -> None:
         path = path_of(location)
         with suppress(FileNotFoundError):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _with_folder(path: str, create: Callable[[], object]) -> None:
+    """Create the file, and first its folder if that turns out to be missing."""
+    try:
+        create()
+    except FileNotFoundError:
+        os.makedirs(path.rpartition("/")[0], exist_ok=True)  # noqa: PTH103
+        create()
+
+
+def _fill(path: str, content: bytes | Path) -> None:
+    if isinstance(content, Path):
+        shutil.copyfile(content, path)
+    else:
+        with open(path, "wb") as file:  # noqa: PTH123
+            file.write(content)
 
 
 def _entry_info(entry: os.DirEntry[str]) -> Iterator[FileInfo]:

@@ -44,13 +44,13 @@ class Calibration:
         self, query: Array, language: Language, vectors: Array, languages: Sequence[Language]
     ) -> Array:
         """Return the rescaled cosines, which rank passages best."""
-        return self._plain.apply(vectors @ query, language, languages)
+        return self._plain.apply(np.vecdot(vectors, query), language, languages)
 
     def topic_similarity(
         self, query: Array, language: Language, vectors: Array, languages: Sequence[Language]
     ) -> Array:
         """Return them without what all texts have in common, which tells best whether any is relevant."""
-        cosines = self._without_common(vectors) @ self._without_common(query)
+        cosines = np.vecdot(vectors, self._without_common(query)) / self._subject_share(vectors).clip(1e-6)
         # Some models put all text that they cannot read near the centre, where its direction is only noise.
         confidence = min(1, self._subject_share(query) / self._least_subject) ** 2
         return self._topical.apply(confidence * cosines, language, languages)

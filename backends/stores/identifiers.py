@@ -11,6 +11,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 LABEL_MARK = "^"
 
@@ -38,17 +39,21 @@ _LABEL_IN_QUERY = re.compile(rf"(?<![0-9])({_ARTICLE})|\b({_LABEL})")
 
 def find(text: str, *, is_query: bool = False) -> Iterator[tuple[str, str]]:
     """Yield each identifier's term, and the text that it stands for."""
-    if "+" in text or "#" in text:
-        yield from ((each, each) for each in _SIGNED.findall(text) if len(each) <= _LONGEST_CODE)
-    if not _DIGIT.search(text):
+    # Most words are letters alone, and dropping those first is much quicker than searching through them.
+    marked = " ".join(filterfalse(str.isalpha, text.split()))
+    if "+" in marked or "#" in marked:
+        yield from ((each, each) for each in _SIGNED.findall(marked) if len(each) <= _LONGEST_CODE)
+    if not _DIGIT.search(marked):
         return
-    for code in _CODE.findall(text):
+    for code in _CODE.findall(marked):
         term = _JOINERS.sub("", code)
         is_joined_number = term != code and len(term) >= _SHORTEST_JOINED_NUMBER
         if len(term) <= _LONGEST_CODE and (is_joined_number or not term.isdigit()):
             yield term, code
-    yield from ((each.replace(",", ""), each) for each in _NUMBER.findall(text) if len(each) <= _LONGEST_CODE)
-    yield from ((each, each) for each in _COUNTED.findall(text) if len(each) <= _LONGEST_CODE)
+    yield from (
+        (each.replace(",", ""), each) for each in _NUMBER.findall(marked) if len(each) <= _LONGEST_CODE
+    )
+    yield from ((each, each) for each in _COUNTED.findall(marked) if len(each) <= _LONGEST_CODE)
     for label in (_LABEL_IN_QUERY if is_query else _LABEL_IN_DOCUMENT).finditer(text):
         yield LABEL_MARK + (label[1] or label[2]).replace(" ", "")[:_LONGEST_CODE], label[0]
 

@@ -1,4 +1,4 @@
-"""The embedded index: Tantivy for keywords, and an exact scan of a flat file for vectors."""
+"""The embedded index: Tantivy for keywords, and a flat file with compressed codes for vectors."""
 
 import os
 import shutil
@@ -13,11 +13,11 @@ from tantivy import Occur, Query
 
 from docbeam.backends.catalog.database import Catalog
 from docbeam.backends.stores import sparse
+from docbeam.backends.stores.nearest import nearest
 from docbeam.backends.stores.replica import FIRST_UNIT, SCHEMA, Replica, View
-from docbeam.backends.stores.terms import terms
+from docbeam.backends.stores.term_ids import hex_term, hex_terms, term_ids, without_language
 from docbeam.schemas.index import Generation, Match, TagFilter, TermStatistics
 
-_FEW_ROWS = 1 / 8  # up to this share, picking the rows out first is faster than scoring all
 _CACHED_FILTERS = 64
 
 
@@ -35,7 +35,7 @@ class LocalIndex:
         return replica.catch_up(self._catalog, compact)
 
     def refresh(self, generation: Generation, revision: int) -> None:
-        """Every search catches up by itself."""
+        self.catch_up(generation)
 
     def keyword_search(
         self,
@@ -45,8 +45,9 @@ class LocalIndex:
         documents: Collection[str] | None = None,
         tags: TagFilter | None = None,
     ) -> list[Match]:
-        view = self.catch_up(generation)
-        wanted = sorted(set(terms(text, is_query=True)))  # in one order, so that all processes sum alike
+        view = self._view(generation)
+        ids = without_language(term_ids(text, is_query=True))
+        wanted = sorted(set(hex_terms(ids).split()))  # in one order, so that all processes sum alike
         query = Query.boolean_query(
             [(Occur.Should, Query.term_query(SCHEMA, "terms", term, "freq")) for term in wanted]
         )
@@ -57,12 +58,12 @@ class LocalIndex:
             query = Query.boolean_query([(Occur.Must, query), *narrowing])
         hits = view.searcher.search(query, limit, count=False).hits
         rows = view.searcher.fast_field_values("row", [address for _, address in hits])
-        return [view.match(int(row or 0), score) for row, (score, _) in zip(rows, hits, strict=True)]
+        return view.matches(np.array(rows, np.intp), [score for score, _ in hits])
 
     def term_statistics(self, generation: Generation, terms: Sequence[str]) -> TermStatistics:
-        searcher = self.catch_up(generation).searcher
+        searcher = self._view(generation).searcher
         return sparse.statistics(
-            {term: searcher.doc_freq("terms", term) for term in terms}, searcher.num_docs
+            {term: searcher.doc_freq("terms", hex_term(term)) for term in terms}, searcher.num_docs
         )
 
     def vector_search(
@@ -73,7 +74,7 @@ class LocalIndex:
         documents: Collection[str] | None = None,
         tags: TagFilter | None = None,
     ) -> list[Match]:
-        view = self.catch_up(generation)
+        view = self._view(generation)
         wanted = view.live
         if documents is not None:
             wanted = np.zeros_like(view.live)
@@ -81,11 +82,8 @@ class LocalIndex:
                 wanted[version.first_row : version.first_row + version.rows] = True
         if tags:
             wanted = wanted & _passing(view, tags)
-        rows, query = np.flatnonzero(wanted), np.frombuffer(vector, "<f4")
-        few = len(rows) < _FEW_ROWS * len(wanted)
-        scores = view.vectors[rows] @ query if few else (view.vectors @ query)[rows]
-        best = np.argpartition(-scores, limit)[:limit] if len(rows) > limit else np.arange(len(rows))
-        return [view.match(int(rows[at]), float(scores[at])) for at in best[np.argsort(-scores[best])]]
+        rows, scores = nearest(view.vectors, view.blocks, wanted, np.frombuffer(vector, "<f4"), limit)
+        return view.matches(rows, scores.tolist())
 
     def count(self, generation: Generation) -> int:
         return self.catch_up(generation).searcher.num_docs
@@ -96,6 +94,10 @@ class LocalIndex:
 
     def purge(self, generation: Generation) -> None:
         Replica(self._folder / generation.name, generation).rebuild(self._catalog)
+
+    def _view(self, generation: Generation) -> View:
+        replica = self._replicas.get(generation.name)
+        return (replica and replica.view) or self.catch_up(generation)
 
     def _writable(self, folder: Path) -> Path:
         """Return the folder, or a private copy if it is read-only: even reading takes locks in it."""

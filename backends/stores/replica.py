@@ -9,12 +9,10 @@ import shutil
 import threading
 import uuid
 from array import array
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -25,13 +23,17 @@ from numpy.typing import NDArray
 from docbeam.backends.catalog import checkpoints, units
 from docbeam.backends.catalog.checkpoints import Checkpoint
 from docbeam.backends.catalog.database import Catalog
-from docbeam.backends.stores.terms import unit_terms
+from docbeam.backends.stores.nearest import BLOCK_ROWS, Rows, Vectors, load_block
+from docbeam.backends.stores.term_ids import hex_terms, term_ids, without_language
+from docbeam.backends.stores.terms import name_text
 from docbeam.schemas.errors import DocbeamError
-from docbeam.schemas.index import Generation, Match, TagFilter, UnitKey
+from docbeam.schemas.index import Generation, Match, SearchUnit, TagFilter, UnitKey
 
-_FORMAT = 3  # an index of another format is replayed anew
+if TYPE_CHECKING:
+    import faiss
+
+_FORMAT = 4  # an index of another format is replayed anew
 _DEAD_ROWS_TOLERATED = 2000
-_FIRST_ROW = attrgetter("first_row")
 FIRST_UNIT = "<first"  # a tag that no key gives
 SCHEMA = (
     tantivy.SchemaBuilder()
@@ -60,36 +62,40 @@ class View(NamedTuple):
 
     checkpoint: Checkpoint
     searcher: tantivy.Searcher
-    vectors: NDArray[np.float32]
+    vectors: Vectors
+    blocks: "list[faiss.Index]"  # the codes of the earlier vectors
     live: NDArray[np.bool_]
     history: list[_Version]  # in row order
     current: dict[str, _Version]
     first_rows: NDArray[np.int64]  # of the history
     passing: dict[TagFilter, NDArray[np.bool_]]  # the rows that recent filters let through
 
-    def match(self, row: int, score: float) -> Match:
-        version = self.history[bisect_right(self.history, row, key=_FIRST_ROW) - 1]
-        return Match(UnitKey(version.document_id, version.token or 0, row - version.first_row), score)
+    def matches(self, rows: Rows, scores: list[float]) -> list[Match]:
+        versions = map(self.history.__getitem__, (self.first_rows.searchsorted(rows, "right") - 1).tolist())
+        return [
+            Match(UnitKey(version.document_id, version.token or 0, row - version.first_row), score)
+            for version, row, score in zip(versions, rows.tolist(), scores, strict=True)
+        ]
 
 
 class Replica:
     def __init__(self, folder: Path, generation: Generation) -> None:
         self._folder = folder
         self._generation = generation
-        self._journal, self._vectors, self._keywords = (
-            folder / name for name in ("journal", "vectors", "keywords")
+        self._journal, self._vectors, self._codes, self._keywords = (
+            folder / name for name in ("journal", "vectors", "codes", "keywords")
         )
         self._turn = threading.Lock()
-        self._view: View | None = None
+        self.view: View | None = None
         self._forget(b"")
 
     def catch_up(self, catalog: Catalog, compact: bool) -> View:
         if (
-            self._view
-            and self._view.checkpoint == checkpoints.latest(catalog, self._generation.id)
+            self.view
+            and self.view.checkpoint == checkpoints.latest(catalog, self._generation.id)
             and not compact
         ):
-            return self._view
+            return self.view
         return self._update(
             catalog, lambda: compact and self._live.count(0) > max(_DEAD_ROWS_TOLERATED, self._rows // 2)
         )
@@ -114,13 +120,14 @@ class Replica:
                 wanted := checkpoints.latest(catalog, self._generation.id).revision
             ):
                 self._replay(catalog, index, wanted)
-            self._view = self._snapshot(index)
-            return self._view
+            self.view = self._snapshot(index)
+            return self.view
 
     def _forget(self, header: bytes) -> None:
         self._header = header
         self._journal_size = len(header)
         self._checkpoint, self._rows = Checkpoint(), 0
+        self._blocks: list[faiss.Index] = []
         self._history: list[_Version] = []
         self._current: dict[str, _Version] = {}
         self._live, self._first_rows = bytearray(), array("q")
@@ -147,7 +154,8 @@ class Replica:
         """Files are unlinked, never rewritten, so views that other processes hold stay good."""
         self._journal.unlink(missing_ok=True)
         self._vectors.unlink(missing_ok=True)
-        shutil.rmtree(self._keywords, ignore_errors=True)
+        for folder in (self._codes, self._keywords):
+            shutil.rmtree(folder, ignore_errors=True)
         self._keywords.mkdir()
         self._vectors.touch()
         with _write_faults():
@@ -178,7 +186,7 @@ class Replica:
                 versions.append(_Version(change.document_id, change.token, row, len(change.units)))
             writer.delete_documents_by_term("document_id", change.document_id)
             for unit in change.units:
-                entry = tantivy.Document(document_id=change.document_id, terms=" ".join(unit_terms(unit)))
+                entry = tantivy.Document(document_id=change.document_id, terms=_terms(unit))
                 for tag in unit.document.tags + (FIRST_UNIT,) * (unit.key.position == 0):
                     entry.add_text("tags", tag)
                 entry.add_unsigned("row", row)
@@ -209,17 +217,28 @@ class Replica:
         index.reload()
         shape = (self._rows, self._generation.model.dimension)
         vectors = np.memmap(self._vectors, "<f4", "r", shape=shape) if self._rows else np.empty(shape, "<f4")
+        for number in range(len(self._blocks), self._rows // BLOCK_ROWS):
+            self._blocks.append(load_block(vectors, number, self._codes))
         live = np.frombuffer(bytes(self._live), np.bool_)
         return View(
             self._checkpoint,
             index.searcher(),
             np.asarray(vectors),
+            list(self._blocks),
             live,
             self._history,
             dict(self._current),
             np.array(self._first_rows),
             {},
         )
+
+
+def _terms(unit: SearchUnit) -> str:
+    """The same terms as `unit_terms` gives the other stores, but from the stored ids."""
+    own = hex_terms(unit.term_ids or term_ids(unit.text))
+    if unit.key.position:
+        return own
+    return f"{own} {hex_terms(without_language(term_ids(name_text(unit.document.source))))}"
 
 
 @contextmanager

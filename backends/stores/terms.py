@@ -15,7 +15,9 @@ from docbeam.backends.stores import identifiers
 from docbeam.schemas.index import SearchUnit
 from docbeam.schemas.text import Language, canonical, file_name, language_of
 
-_UNSPACED_RUN = re.compile("([가-힣\u3040-\u30ff\u3400-\u9fff]+)")
+_UNSPACED = "[가-힣\u3040-\u30ff\u3400-\u9fff]"
+_UNSPACED_RUN = re.compile(f"({_UNSPACED}+)")
+_LATER_BIGRAM = re.compile(f"{_UNSPACED}(?=({_UNSPACED}{{2}}))")  # the first of a run is its stem
 _RUN_MARK = "가"  # stands for a run while the analyser reads the words between the runs
 # A word of one syllable makes no bigram of its own, so it is taken out from under its particle.
 _SHORT_WORD = re.compile(
@@ -40,7 +42,7 @@ def normalize(text: str) -> str:
 
 def is_unspaced(word: str) -> bool:
     """Whether the word is of a script that is matched by bigrams."""
-    return word >= "\u3040" and bool(_UNSPACED_RUN.match(word))
+    return word >= "\u3040" and ("가" <= word < "\ud7a4" or bool(_UNSPACED_RUN.match(word)))
 
 
 def words(normal: str) -> list[str]:
@@ -64,19 +66,22 @@ def short_words(normal: str) -> list[str]:
 
 def stems(words: list[str]) -> list[str]:
     """Cut Korean words to two syllables, which drops their particles and endings."""
-    return [word if word < "\u3040" else word[:2] for word in words]
+    return [word[:2] if is_unspaced(word) else word for word in words]
+
+
+def analyse(text: str, *, is_query: bool = False) -> tuple[list[str], list[str]]:
+    """Return the stem of each word, in order, and all the other terms. No term holds white space."""
+    normal = normalize(text)
+    found, others = words(normal), [term for term, _ in identifiers.find(normal, is_query=is_query)]
+    if normal.isascii():
+        return found, others
+    return stems(found), [*_LATER_BIGRAM.findall(normal), *short_words(normal), *others]
 
 
 def terms(text: str, *, is_query: bool = False) -> list[str]:
-    """Return the terms with repeats. Pairs of adjacent words come last. No term holds white space."""
-    normal = normalize(text)
-    found = words(normal)
-    return [
-        *(term for word in found for term in bigrams(word)),
-        *short_words(normal),
-        *(term for term, _ in identifiers.find(normal, is_query=is_query)),
-        *map("_".join, pairwise(stems(found))),
-    ]
+    """Return the terms with repeats. Pairs of adjacent words come last."""
+    firsts, others = analyse(text, is_query=is_query)
+    return [*firsts, *others, *map("_".join, pairwise(firsts))]
 
 
 def unit_terms(unit: SearchUnit) -> list[str]:

@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from docbeam.backends.artifacts import chunk_table
+from docbeam.backends.artifacts import chunk_rows, chunk_table
 from docbeam.backends.catalog import documents, units
 from docbeam.backends.catalog.database import read_pages
 from docbeam.backends.files import files_at, is_remote, locate
@@ -93,13 +93,13 @@ def _write_parts(workspace: Workspace, folder: Path) -> int:
 
 def _tables(workspace: Workspace, generation: Generation) -> Iterator[pa.Table]:
     """Yield a table for each part: at least one, so that an empty index still has a schema."""
-    held, rows = [chunk_table(generation, "", "", [])], 0
+    held, rows = [chunk_table(generation, [])], 0
     with workspace.catalog.reading() as db:
         for document in read_pages(partial(documents.page, db, generation.id)):
             if rows >= _ROWS_A_FILE:
                 yield pa.concat_tables(held)
                 held, rows = [], 0
             embedded = units.embedded_chunks(db, generation.id, document.document_id)
-            held.append(chunk_table(generation, document.document_id, document.source, embedded))
+            held.append(chunk_table(generation, chunk_rows(document.document_id, document.source, embedded)))
             rows += len(embedded)
     yield pa.concat_tables(held)

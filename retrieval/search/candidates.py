@@ -1,24 +1,27 @@
 """Checks a store's matches against one snapshot of the catalog."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from docbeam.backends.catalog import generations, lookup
 from docbeam.backends.catalog.lookup import Place, Unit, Version
-from docbeam.backends.stores.terms import name_text, normalize
+from docbeam.backends.stores.term_ids import language_in, term_ids
+from docbeam.backends.stores.terms import name_text
 from docbeam.retrieval.search.keywords import Text
 from docbeam.retrieval.search.matching import Matches, Narrowing, lists_of, matched_documents
 from docbeam.retrieval.search.query import Query
 from docbeam.schemas.index import Match
-from docbeam.schemas.text import language_of
+from docbeam.schemas.text import Language
 
 
 class Candidate(NamedTuple):
     document_id: str
     unit: Unit
     text: Text
+    language: Language
 
 
 class CheckedMatches:
@@ -86,10 +89,12 @@ class CheckedMatches:
 
     def _candidate(self, place: Place, unit: Unit) -> Candidate:
         version = self.versions[place[0]]
-        name = name_text(version.source)
-        body = f"{unit.text}\n{name}" if place[1] == 0 else unit.text  # as the stores index it
+        name, name_ids, title_ids = _about_document(version.source, version.title)
+        own_ids = unit.term_ids or term_ids(unit.text)
+        if place[1]:
+            name, name_ids = "", b""  # the stores index it with the first unit alone
         return Candidate(
-            place[0], unit, Text(normalize(body), normalize(f"{version.title}\n{name}"), len(unit.text))
+            place[0], unit, Text(unit.text, name, own_ids + name_ids, title_ids), language_in(own_ids)
         )
 
     def _live(self, matches: list[Match]) -> list[Match]:
@@ -102,11 +107,18 @@ class CheckedMatches:
         ]
 
 
+@lru_cache(10_000)
+def _about_document(source: str, title: str) -> tuple[str, bytes, bytes]:
+    """Return the words of the file's name, their ids, and those together with the title's."""
+    name_ids = term_ids(name := name_text(source))
+    return name, name_ids, term_ids(title) + name_ids
+
+
 def _can_match(candidate: Candidate, query: Query) -> bool:
     # An expression is there for its wording. In the other language, one so short resembles queries by chance.
-    if candidate.unit.kind == "expression" and language_of(candidate.unit.text) != query.language:
+    if candidate.unit.kind == "expression" and candidate.language != query.language:
         return False
-    return all(phrase.pattern.search(candidate.text.body) for phrase in query.phrases)
+    return not query.phrases or candidate.text.has(query.phrases)
 
 
 def _place(match: Match) -> Place:

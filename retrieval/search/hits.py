@@ -1,7 +1,7 @@
 """Builds a hit from each selected chunk, with its section, document, figures and tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 from sqlalchemy import Connection
@@ -54,7 +54,13 @@ def join_chunks(chunks: Sequence[Chunk]) -> str:
     return "".join(parts)
 
 
-def build_hits(db: Connection, generation: int, output: str, selected: Sequence[Selected]) -> list[Hit]:
+def build_hits(
+    db: Connection,
+    generation: int,
+    output: str,
+    selected: Sequence[Selected],
+    versions: Mapping[str, lookup.Version],
+) -> list[Hit]:
     by_document: dict[str, list[Selected]] = defaultdict(list)
     for each in selected:
         by_document[each.ranked.place[0]].append(each)
@@ -62,7 +68,6 @@ def build_hits(db: Connection, generation: int, output: str, selected: Sequence[
         document_id: _DocumentHits(db, generation, output, stored, by_document[document_id])
         for document_id, stored in documents.load(db, generation, list(by_document)).items()
     }
-    versions = lookup.versions(db, generation, by_document)
     return [
         sources[each.ranked.place[0]].hit(each, versions[each.ranked.place[0]].outdated) for each in selected
     ]

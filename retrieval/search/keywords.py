@@ -1,20 +1,21 @@
 """Scores candidates by the query's words: BM25, exact identifiers, and how close together the words stand.
 
-It reads the candidates' own text and takes only the terms' IDFs from the store, so all stores rank alike.
+It reads the candidates' own terms and takes only the terms' IDFs from the store, so all stores rank alike.
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from docbeam.backends.models.calibration import Array
 from docbeam.backends.stores import identifiers, sparse
+from docbeam.backends.stores.term_ids import ID_TYPE, STARTS_WORD, ids_of
 from docbeam.backends.stores.terms import bigrams, is_unspaced, normalize, short_words, stems, words
-from docbeam.retrieval.search.query import Query, phrase_pattern
+from docbeam.retrieval.search.query import Phrase, Query
 from docbeam.schemas.index import TermStatistics
 
 _B = 0.75
@@ -37,11 +38,25 @@ class KeywordScores(NamedTuple):
 
 
 class Text(NamedTuple):
-    """What is matched of one candidate, normalised."""
+    """What is matched of one candidate."""
 
-    body: str
-    title: str
-    length: int  # of the unit's own text
+    own: str
+    name: str  # its file's, if it is the document's first unit
+    term_ids: bytes  # of both
+    title_ids: bytes  # of the document's title and name
+
+    def has(self, phrases: Sequence[Phrase]) -> bool:
+        normal = normalize(f"{self.own}\n{self.name}")
+        return all(phrase.is_in(normal) for phrase in phrases)
+
+
+class _Occurrences(NamedTuple):
+    """Where the query's terms stand in some texts, in order."""
+
+    text: NDArray[np.intp]
+    term: NDArray[np.intp]
+    place: NDArray[np.intp]
+    starts_word: NDArray[np.bool_]
 
 
 class KeywordQuery:
@@ -57,79 +72,86 @@ class KeywordQuery:
         }
         # Two keywords with a question word between them are not adjacent in a passage that has the sentence.
         kept = dict.fromkeys(pairwise(stems(found)))
-        self._pairs = sorted(kept.keys() & pairwise(stems(words(normalize(query.text)))) or kept)
+        pairs = kept.keys() & pairwise(stems(words(normalize(query.text)))) or kept
         self.terms = list(dict.fromkeys([*self._weights, *self._identifiers]))
         self._columns = {term: column for column, term in enumerate(self.terms)}
-        self._bigrams = [term for term in self._weights if len(term) == 2 and is_unspaced(term)]
-        self._other_terms = set(self.terms).difference(self._bigrams)
-        self._has_syllables = any(map(is_unspaced, self._other_terms))
-        self._has_identifiers = bool(self._identifiers) or any(map(str.isdigit, self._weights))
+        self._ids, self._term_ids = np.unique(ids_of(self.terms), return_inverse=True)
+        firsts, seconds = self._ids.searchsorted(ids_of([*chain(*pairs)])).reshape(-1, 2).T
+        self._pairs = np.unique(firsts * len(self._ids) + seconds)
 
     def score(self, texts: Sequence[Text], statistics: TermStatistics) -> KeywordScores:
         if not self.terms:
             return KeywordScores(np.zeros(len(texts)), np.zeros(len(texts)))
-        counts, proximity = map(np.array, zip(*(self._read(text.body) for text in texts), strict=True))
+        found = self._find([text.term_ids for text in texts])
+        counts, proximity = self._counts(found, len(texts)), self._proximity(found, len(texts))
         # A store that lags behind, or has an older layout, may know fewer holders than there are here.
         most = sparse.idf(np.count_nonzero(counts, axis=0), max(statistics.units, len(texts)))
         idf = np.minimum([statistics.idf.get(term, np.inf) for term in self.terms], most)
-        in_titles = {title: self._read(title)[0] for title in {text.title for text in texts}}
-        counts = np.maximum(counts, _TITLE_COUNT * np.sign([in_titles[text.title] for text in texts]))
+        in_titles = self._counts(self._find([text.title_ids for text in texts]), len(texts))
+        counts = np.maximum(counts, _TITLE_COUNT * np.sign(in_titles))
 
         # An identifier that nothing holds may be written in another way, so it is not missed.
-        is_wanted = [
-            term in self._weights or held for term, held in zip(self.terms, counts.any(axis=0), strict=True)
-        ]
+        is_wanted = counts.any(axis=0) | np.array([term in self._weights for term in self.terms])
         weights = (
             idf * is_wanted * [self._weights.get(term, _weight_of_identifier(term)) for term in self.terms]
         )
         total = weights.sum() or 1
-        lengths = np.array([text.length + 1 for text in texts])
+        lengths = np.array([len(text.own) + 1 for text in texts])
         k1 = np.array([_K1_OF_BIGRAMS if is_unspaced(term) else _K1_OF_WORDS for term in self.terms])
         saturated = counts * (k1 + 1) / (counts + k1 * (1 - _B + _B * lengths / lengths.mean())[:, None])
         coverage = np.minimum(counts, 1) @ weights / total
-        closeness = proximity if self._pairs else np.floor(coverage + 1e-9)  # one word is there or not
+        closeness = proximity if len(self._pairs) else np.floor(coverage + 1e-9)  # one word is there or not
         scores = saturated @ weights / total + _PROXIMITY_WEIGHT * closeness**2
-        if (complete := np.flatnonzero(proximity == 1).tolist()) and (verbatim := phrase_pattern(self._text)):
-            scores[complete] += [_VERBATIM_WEIGHT * bool(verbatim.search(texts[at].body)) for at in complete]
+        if (complete := np.flatnonzero(proximity == 1).tolist()) and (verbatim := Phrase(self._text)):
+            scores[complete] += [_VERBATIM_WEIGHT * texts[at].has([verbatim]) for at in complete]
         return KeywordScores(scores, coverage)
 
-    def _read(self, text: str) -> tuple[list[float], float]:
-        """Return how often the text has each term, and how close together it has the words."""
-        found = words(text)
-        others = found + short_words(text) if self._has_syllables else found
-        if self._has_identifiers:
-            others = others + [term for term, _ in identifiers.find(text)]
-        counts = Counter(filter(self._other_terms.__contains__, others))
-        counts.update({bigram: text.count(bigram) for bigram in self._bigrams})
-        for term, parts in self._identifiers.items():
-            for part in parts if counts[term] else ():
-                counts[part] = max(counts[part], counts[term])
-        return [float(counts.get(term, 0)) for term in self.terms], self._proximity(stems(found))
+    def _find(self, texts: list[bytes]) -> _Occurrences:
+        every = np.frombuffer(b"".join(texts), ID_TYPE)
+        # A table of the upper halves rules out nearly all, far faster than a search would.
+        may_be_wanted = np.zeros(2**16, np.bool_)
+        may_be_wanted[self._ids >> 16] = True
+        places = np.flatnonzero(may_be_wanted.take(every >> 16))
+        ids = every[places] | STARTS_WORD
+        terms = self._ids.searchsorted(ids).clip(max=len(self._ids) - 1)
+        is_wanted = self._ids[terms] == ids
+        places, ends = places[is_wanted], np.cumsum(list(map(len, texts))) // ID_TYPE.itemsize
+        starts_word = every[places] & STARTS_WORD != 0
+        return _Occurrences(ends.searchsorted(places, "right"), terms[is_wanted], places, starts_word)
 
-    def _proximity(self, found: list[str]) -> float:
+    def _counts(self, found: _Occurrences, texts: int) -> Array:
+        """Return how often each text has each term."""
+        width = len(self._ids)
+        by_id = np.bincount(found.text * width + found.term, minlength=texts * width).reshape(texts, width)
+        counts = by_id[:, self._term_ids].astype(float)
+        for term, parts in self._identifiers.items():
+            columns = [self._columns[part] for part in parts]
+            counts[:, columns] = np.maximum(counts[:, columns], counts[:, [self._columns[term]]])
+        return counts
+
+    def _proximity(self, found: _Occurrences, texts: int) -> Array:
         """Return the mean closeness of the query's adjacent words: 1 in a row, 1/2 swapped or one apart."""
-        wanted, places = {word for pair in self._pairs for word in pair}, defaultdict(set)
-        for place, word in enumerate(found):
-            if word in wanted:
-                places[word].add(place)
-        pairs = [
-            (places[first], places[second])
-            for first, second in self._pairs
-            if first in places and second in places
-        ]
-        return sum(_closeness(*pair) for pair in pairs) / max(1, len(self._pairs))
+        if not len(self._pairs):
+            return np.zeros(texts)
+        text, term, place = (each[found.starts_word] for each in found[:3])
+        place = place + text * _FARTHEST  # so that no two texts are close
+        # Each word with each of the next few, first in that order and then swapped.
+        ahead = np.arange(len(place))[:, None] + np.arange(1, _FARTHEST + 1)
+        earlier, steps = np.nonzero(ahead < place.searchsorted(place + _FARTHEST, "right")[:, None])
+        later = earlier + steps + 1
+        gaps = place[later] - place[earlier]
+        first, second = np.concatenate([earlier, later]), np.concatenate([later, earlier])
+        distances, pairs = np.concatenate([gaps, gaps + 1]), term[first] * len(self._ids) + term[second]
+        which = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
+        counts = (self._pairs[which] == pairs) & (distances <= _FARTHEST)
+        closeness = np.zeros((texts, len(self._pairs)))
+        np.maximum.at(closeness, (text[first[counts]], which[counts]), 1 / distances[counts])
+        mean: Array = closeness.mean(axis=1)
+        return mean
 
 
 def _weight_of_identifier(term: str) -> float:
     return _LABEL_WEIGHT if term.startswith(identifiers.LABEL_MARK) else 1.0
-
-
-def _closeness(first: set[int], second: set[int]) -> float:
-    for distance in range(1, _FARTHEST + 1):
-        steps = (distance, 1 - distance) if distance > 1 else (1,)
-        if any(place + step in second for place in first for step in steps):
-            return 1 / distance
-    return 0
 
 
 def _term_weights(found: list[str]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Parses a query into its keywords and its quoted phrases."""
 
 import re
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ _QUOTED = re.compile(r'(?<![A-Za-z0-9])["“＂]([^"“”＂]+)["”＂]')
 _PHRASE_PART = re.compile(
     r"[가-힣\u3040-\u30ff\u3400-\u9fff]|\d+|[^\W\d_가-힣\u3040-\u30ff\u3400-\u9fff]+[+#]*"
 )
-_LETTER_OR_DIGIT = r"[^\W_가-힣\u3040-\u30ff\u3400-\u9fff]"
+_LETTER_OR_DIGIT = re.compile(r"[^\W_가-힣\u3040-\u30ff\u3400-\u9fff]")
 
 
 class Embedding(NamedTuple):
@@ -39,9 +40,34 @@ class Embedding(NamedTuple):
     calibration: Calibration
 
 
-class Phrase(NamedTuple):
-    text: str
-    pattern: re.Pattern[str]  # for normalised text
+class Phrase:
+    """Whole words in order, whatever the punctuation. Korean may differ in spacing and ending."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self._parts = text, _PHRASE_PART.findall(normalize(text))
+
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
+    def is_in(self, normal: str) -> bool:
+        # The edges are tested apart, since a pattern with their class takes milliseconds to compile.
+        open_start, open_end, at = is_unspaced(self._parts[0]), is_unspaced(self._parts[-1]), 0
+        while found := self._pattern.search(normal, at):
+            starts = open_start or not (found.start() and _LETTER_OR_DIGIT.match(normal, found.start() - 1))
+            if starts and (open_end or not _LETTER_OR_DIGIT.match(normal, found.end())):
+                return True
+            at = found.start() + 1
+        return False
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        pieces = [re.escape(self._parts[0])]
+        for before, part in pairwise(self._parts):
+            would_merge = (
+                before.isalpha() and part[0].isalpha() and not (is_unspaced(before) or is_unspaced(part))
+            )
+            pieces += [r"[\W_]+" if would_merge else r"[\W_]*", re.escape(part)]
+        return re.compile("".join(pieces))
 
 
 class Query(NamedTuple):
@@ -82,20 +108,4 @@ def excerpt(passage: str, query: str, length: int) -> str:
 
 
 def _phrases(query: str) -> list[Phrase]:
-    quoted = {text: phrase_pattern(text) for text in _QUOTED.findall(query)}
-    return [Phrase(text, pattern) for text, pattern in quoted.items() if pattern]
-
-
-def phrase_pattern(text: str) -> re.Pattern[str] | None:
-    """Match these whole words in order, whatever the punctuation. Korean may differ in spacing and ending."""
-    if not (parts := _PHRASE_PART.findall(normalize(text))):
-        return None
-    pieces = [re.escape(parts[0])]
-    for before, part in pairwise(parts):
-        would_merge = (
-            before.isalpha() and part[0].isalpha() and not (is_unspaced(before) or is_unspaced(part))
-        )
-        pieces += [r"[\W_]+" if would_merge else r"[\W_]*", re.escape(part)]
-    start = "" if is_unspaced(parts[0]) else f"(?<!{_LETTER_OR_DIGIT})"
-    end = "" if is_unspaced(parts[-1]) else f"(?!{_LETTER_OR_DIGIT})"
-    return re.compile(start + "".join(pieces) + end)
+    return list(filter(None, map(Phrase, dict.fromkeys(_QUOTED.findall(query)))))

@@ -16,7 +16,6 @@ from docbeam.retrieval.search.candidates import Candidate
 from docbeam.retrieval.search.matching import Matches
 from docbeam.retrieval.search.relevance import floor_for, is_relevant
 from docbeam.schemas.settings import SearchSettings
-from docbeam.schemas.text import language_of
 
 _KEYWORD_WEIGHT = 5 / 6
 # A passage in the other language cannot match words, so it gets the keyword score that usually goes with
@@ -91,7 +90,7 @@ def _score(matches: Matches, candidates: list[Candidate], settings: SearchSettin
 
     vector, calibration = query.embedding
     vectors = np.frombuffer(b"".join(each.unit.vector for each in candidates), "<f4").reshape(len(places), -1)
-    languages = [language_of(each.unit.text) for each in candidates]
+    languages = [each.language for each in candidates]
     is_hybrid, has_meaning = 0 < weight < 1, not (query.is_identifier and weight)
     if is_hybrid:
         similarity = calibration.similarity(vector, query.language, vectors, languages)
@@ -99,7 +98,7 @@ def _score(matches: Matches, candidates: list[Candidate], settings: SearchSettin
         keyword = np.maximum(keywords.score, has_meaning * estimate * (np.array(languages) != query.language))
         scores = _lifted_by_neighbours(vectors, weight * keyword + (1 - weight) * similarity)
     else:
-        scores = keywords.score if weight else vectors @ vector
+        scores = keywords.score if weight else np.vecdot(vectors, vector)
     topical = has_meaning * calibration.topic_similarity(vector, query.language, vectors, languages)
     floor = floor_for(
         settings.min_score,
@@ -158,7 +157,7 @@ def _lifted_by_neighbours(vectors: Array, scores: Array) -> Array:
     if len(scores) <= 2 * _NEIGHBOURS:
         return scores
     best = np.sort(np.argsort(-scores, kind="stable")[:_NEIGHBOURHOOD])
-    distance = -(vectors @ vectors[best].T)
+    distance = -np.vecdot(vectors[:, None], vectors[best])  # `@` would wake BLAS threads, and wait for them
     distance[best, np.arange(len(best))] = np.inf
     neighbour_scores = scores[best][np.argpartition(distance, _NEIGHBOURS)[:, :_NEIGHBOURS]].mean(axis=1)
     lifted: Array = scores + _NEIGHBOUR_SHARE * np.maximum(0, neighbour_scores - scores)

@@ -171,7 +171,7 @@ class Searcher:
                     continue
                 selected, look_deeper = self._select(db, generation, checked, queries, wanted, depth)
                 if not (look_deeper and depth < _MOST_DEPTH and checked.has_more(depth)):
-                    return build_hits(db, generation.id, self.workspace.output, selected), expansions
+                    return build_hits(db, generation.id, self.workspace.output, selected, seen), expansions
             depth = min(_DEEPER * depth, _MOST_DEPTH)
             limit = max(limit, depth * 3 // 2)
         raise Unavailable("The index kept moving to another generation. Search again.")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import docbeam
 from docbeam.backends.models.embedding import load_embedder
 from docbeam.backends.stores.terms import normalize, terms
-from docbeam.retrieval.search.query import phrase_pattern
+from docbeam.retrieval.search.query import Phrase
 from tests.project import Project, prose
 
 DOCUMENTS = {
@@ -139,7 +139,7 @@ WORDS = st.lists(
 @given(WORDS, WORDS, WORDS)
 def test_any_run_of_a_texts_words_matches_as_a_phrase_and_by_its_terms(before, phrase, after):
     text, quoted = " ; ".join(map(" ".join, (before, phrase, after))), " ".join(phrase)
-    assert phrase_pattern(quoted).search(normalize(text))
+    assert Phrase(quoted).is_in(normalize(text))
     assert {term for term in terms(quoted) if term[0] != "^"} <= set(terms(text))
 
 

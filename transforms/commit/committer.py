@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -26,8 +26,6 @@ from docbeam.transforms.counters import Counters
 from docbeam.transforms.embed import checksum
 from docbeam.transforms.failures import log_traceback
 from docbeam.transforms.pools import io_map, io_pool
-
-T = TypeVar("T")
 
 _CHECKPOINT_SECONDS, _RECOVERY_SECONDS = 300, 600
 _FOREIGN_VECTORS = (
@@ -134,7 +132,8 @@ class Committer:
         writes = [io_pool().submit(store.write, as_cut, units) for store in stores]
         try:
             if settings.artifacts == "all":
-                self._each_file(partial(artifacts.write_stages, self._workspace, generation), chunk_sets)
+                write = partial(artifacts.write_stages, self._workspace, generation)
+                self._each_file(write, chunk_sets, artifacts.chunk_tables(generation, chunk_sets))
         finally:
             wait(writes)  # or one could land after the sweep that follows a failure
         for each in writes:
@@ -188,8 +187,8 @@ class Committer:
         if _may_have_dead_versions(job):
             artifacts.sweep(self._workspace, self._generation, job.sweep, record)
 
-    def _each_file(self, action: Callable[[T], None], items: Iterable[T]) -> None:
-        io_map(action, items, remote=is_remote(self._run.output))
+    def _each_file(self, action: Callable[..., None], *items: Iterable[Any]) -> None:
+        io_map(action, *items, remote=is_remote(self._run.output))
 
 
 def search_units(chunk_set: ChunkSet) -> list[SearchUnit]:

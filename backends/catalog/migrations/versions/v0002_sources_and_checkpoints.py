@@ -57,6 +57,8 @@ def _add_columns() -> None:
     op.create_index("jobs_by_manifest", "jobs", ["manifest"], postgresql_using="hash")
     op.add_column("documents", sa.Column("warnings", sa.JSON()))
     op.add_column("documents", sa.Column("rewrite", sa.Text()))
+    for table in ("document_chunks", "document_units"):
+        op.add_column(table, sa.Column("term_ids", sa.LargeBinary()))
     op.create_index("ix_replies_document_id", "replies", ["document_id"])
     op.add_column("runs", sa.Column("summary", sa.JSON()))
     op.add_column("replies", sa.Column("rewrite", sa.Text()))
