@@ -24,6 +24,7 @@ from docbeam.transforms.pools import compute_pool, compute_threads, map_unordere
 
 # Sampling takes this share of the run's estimated time, within these bounds, and timing the model a sixth.
 _SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.05, 4.0, 120.0
+_TIMED_AFTER = (4, 16, 64)  # documents; a rough speed of the model decides how large the sample may be
 # Fitted to real runs with `benchmarks.estimates`: importing Beam, and the work of committing.
 _START_SECONDS, _DOCUMENT_SECONDS, _UNIT_SECONDS = 1.5, 0.004, 0.0005
 _EMPTY_BYTES, _DOCUMENT_BYTES, _UNIT_BYTES, _STAGE_FILE_BYTES = 400_000, 3000, 600, 5000
@@ -72,7 +73,7 @@ def estimate(population: Population, run: Run, catalog: Catalog | None) -> Estim
 
     drawn = takewhile(has_time, sample.draw())
     for count, _ in enumerate(map_unordered(compute_pool(settings), measure, drawn, threads), 1):
-        if count == 2 * threads:  # the first few give texts to time the model on, which sizes the sample
+        if count in _TIMED_AFTER:
             tokens.time_model(_some_texts(sample), 0.2)
     tokens.time_model(_some_texts(sample), allowed() / 6)
 

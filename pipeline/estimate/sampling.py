@@ -4,6 +4,7 @@ Documents are grouped by format and by the size of their text. Each group is sam
 ones most.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from docbeam.pipeline.estimate.population import Candidate
 from docbeam.transforms.parse.formats import suffix_of
 
 _OVERHEAD = 1000  # what any document costs, as bytes of text
+_NO_TEXT = 0  # the size class of empty, damaged and locked files
 
 Quantity = Callable[[Measure], float]
 
@@ -47,6 +49,8 @@ class _Group:
 
     def gain(self) -> float:
         """Return how much variance one more measure takes from the total, for what it costs."""
+        if self.size_class == _NO_TEXT and not self.drawn:
+            return math.inf  # it costs next to nothing, and tells how many would fail
         mean_size = self.content_bytes / sum(each.count(once=True) for each in self.members)
         # Going by another group's rate counts as three times the variance of one measure.
         share = 1 / (self.drawn * (self.drawn + 1)) if self.drawn else 2
@@ -58,7 +62,7 @@ class Sample:
         groups: dict[tuple[str, int], _Group] = {}
         for candidate, text_size in zip(candidates, text_sizes, strict=True):
             size = text_size + _OVERHEAD
-            key = suffix_of(candidate.ref.source), size.bit_length() // 2
+            key = suffix_of(candidate.ref.source), size.bit_length() // 2 if text_size else _NO_TEXT
             group = groups.setdefault(key, _Group(*key))
             group.members.append(Member(candidate, size))
             group.file_bytes += candidate.files * size
@@ -85,4 +89,8 @@ class Sample:
 
 
 def _nearest(groups: list[_Group], to: _Group) -> _Group:
-    return min(groups, key=lambda each: (each.suffix != to.suffix, abs(each.size_class - to.size_class)))
+    def distance(other: _Group) -> tuple[bool, bool, int]:
+        is_unlike = (other.size_class == _NO_TEXT) != (to.size_class == _NO_TEXT)
+        return is_unlike, other.suffix != to.suffix, abs(other.size_class - to.size_class)
+
+    return min(groups, key=distance)
