@@ -11,32 +11,32 @@ from docbeam.transforms.calls import Call
 from docbeam.transforms.enrich import KNOWLEDGE_VERSION, chatting, notes
 from docbeam.transforms.enrich.context import EnrichContext
 from docbeam.transforms.enrich.knowledge import chat, local
+from docbeam.transforms.enrich.knowledge.body import Body, body_of
 from docbeam.transforms.enrich.knowledge.bundles import bundle
 from docbeam.transforms.enrich.knowledge.expressions import expressions
 from docbeam.transforms.enrich.knowledge.findings import Findings
-from docbeam.transforms.enrich.knowledge.graph import build_graph, own_text
-from docbeam.transforms.enrich.knowledge.selection import is_technical
+from docbeam.transforms.enrich.knowledge.graph import build_graph
 from docbeam.transforms.pools import compute_pool
 
 
 def extract_knowledge(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
     settings, document = context.settings.knowledge, chunk_set.document
-    bundles = bundle(chunk_set.chunks)
-    text, technical = own_text(document), is_technical(document)
-    asked = [_call(context, text, each, technical) for each in bundles]
+    bundles, body = bundle(chunk_set.chunks), body_of(document)
+    asked = [_call(context, body, each) for each in bundles]
     pool = chatting.pool(context) if settings.extractor == "chat" else compute_pool(context.settings)
     chunk_set, replies = context.calls.gather(chunk_set, "knowledge", asked, Findings, pool)
     found = Findings()
     for each, findings in zip(bundles, replies, strict=True):
         found.add(findings or Findings(), each.start)
-    graph = build_graph(document, chunk_set.chunks, found, settings.extractor)
+    graph = build_graph(document, chunk_set.chunks, found, settings.extractor, body)
     units = expressions(graph, document.metadata, settings.expressions)
     steps = {"bundles": bundles, "entities": graph.entities, "triples": graph.triples, "expressions": units}
     chunk_set = notes.leave(context.settings, chunk_set, "knowledge", kg=graph, **steps)
     return replace(chunk_set, graph=graph, extra_units=[*chunk_set.extra_units, *units])
 
 
-def _call(context: EnrichContext, text: str, part: Bundle, technical: bool) -> Call[Findings]:
+def _call(context: EnrichContext, body: Body, part: Bundle) -> Call[Findings]:
+    text, technical = body.text, body.is_technical
     settings, own = context.settings.knowledge, text[part.start : part.end]
     if settings.extractor == "chat":
         return chat.call(

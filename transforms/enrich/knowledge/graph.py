@@ -5,38 +5,35 @@ from collections.abc import Sequence
 from docbeam.schemas.document import Chunk, ParsedDocument
 from docbeam.schemas.graph import Graph, name_key
 from docbeam.transforms.enrich.knowledge import bibliography
+from docbeam.transforms.enrich.knowledge.body import Body, body_of
 from docbeam.transforms.enrich.knowledge.concepts import Centrality
 from docbeam.transforms.enrich.knowledge.definitions import find_definitions
 from docbeam.transforms.enrich.knowledge.findings import Findings
 from docbeam.transforms.enrich.knowledge.front import authors_of, from_metadata
 from docbeam.transforms.enrich.knowledge.merge import merge
 from docbeam.transforms.enrich.knowledge.passages import Passages, references
-from docbeam.transforms.enrich.knowledge.selection import is_technical, select
-
-
-def own_text(document: ParsedDocument) -> str:
-    """Return the text with its references and the labels of its figures blanked. Offsets stay as they are."""
-    figures = [block for segment in document.segments for block in segment.blocks if block.kind == "figure"]
-    pieces, done = [], 0
-    for block in sorted(figures + bibliography.reference_list(document), key=lambda block: block.start):
-        pieces += [document.text[done : block.start], " " * (block.end - block.start)]
-        done = block.end
-    return "".join([*pieces, document.text[done:]])
+from docbeam.transforms.enrich.knowledge.selection import select
 
 
 def build_graph(
-    document: ParsedDocument, chunks: Sequence[Chunk], extracted: Findings, extractor: str
+    document: ParsedDocument,
+    chunks: Sequence[Chunk],
+    extracted: Findings,
+    extractor: str,
+    body: Body | None = None,
 ) -> Graph:
+    """`body` is the document's, if the caller has it already."""
+    body = body or body_of(document)
     metadata, passages, centrality = document.metadata, Passages(document.text, chunks), Centrality(document)
     found = from_metadata(document)
-    found.definitions += find_definitions(own_text(document))
+    found.definitions += find_definitions(body.text)
     found.add(extracted, 0)
     if extractor == "local":
-        found = select(document, found, centrality, is_technical(document))
+        found = select(document, found, centrality, body.is_technical)
     entities, triples, aliases = merge(found, passages, centrality)
     people = {name_key(name): each.name for each in entities for name in (each.name, *each.aliases)}
     authors = [people[key] for key in map(name_key, authors_of(metadata)) if key in people]
-    entries = bibliography.entries(document, bibliography.reference_list(document))
+    entries = bibliography.entries(document, body.references)
     return Graph(
         extractor,
         entities,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from docbeam.schemas.document import ParsedDocument
 from docbeam.schemas.graph import Relation, name_key
+from docbeam.transforms.enrich.knowledge.body import SHORT_TEXT
 from docbeam.transforms.enrich.knowledge.concepts import (
     Centrality,
     find_concepts,
@@ -24,20 +25,6 @@ _OWN_WORK = re.compile(
     r"|this (?:package|tool|library)|본 (?:연구|논문))$"
 )
 _OWN_REACH = 20  # characters
-_MIN_STRUCTURE = 3  # headings, tables, figures and captions
-_MIN_LENGTH = 1500  # characters
-
-
-def is_technical(document: ParsedDocument) -> bool:
-    """Whether it is built like a paper, a report or a manual, where an unknown word is seldom a name."""
-    metadata = document.metadata
-    blocks = (block for segment in document.segments for block in segment.blocks)
-    structure = sum(block.kind in ("heading", "table", "figure", "caption") for block in blocks)
-    has_front_matter = bool(metadata.summary or metadata.keywords_ko or metadata.keywords_en)
-    has_pages = document.segments[0].page_no is not None
-    return has_front_matter or (
-        len(document.text) >= _MIN_LENGTH and (has_pages or structure >= _MIN_STRUCTURE)
-    )
 
 
 def select(document: ParsedDocument, found: Findings, centrality: Centrality, technical: bool) -> Findings:
@@ -79,7 +66,7 @@ def select(document: ParsedDocument, found: Findings, centrality: Centrality, te
             return False
         has_class = each.predicate == "is-a" and is_class(each.object.spelling(text))
         is_anchored = (
-            any(key(name) in known or uses[key(name)] > 1 for name in ends) or len(text) < _MIN_LENGTH
+            any(key(name) in known or uses[key(name)] > 1 for name in ends) or len(text) < SHORT_TEXT
         )
         return is_anchored and is_clear(each.subject) and (has_class or is_clear(each.object))
 
