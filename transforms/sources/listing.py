@@ -12,9 +12,9 @@ from docbeam.backends.files.uploaded import UPLOADS
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import DocumentRef, Source
 from docbeam.schemas.settings import IndexSpec
-from docbeam.schemas.text import canonical, file_name
+from docbeam.schemas.text import canonical
 from docbeam.transforms.identity import document_id
-from docbeam.transforms.parse.formats import BUILT_IN, Formats
+from docbeam.transforms.parse.formats import BUILT_IN, Formats, suffix_of
 from docbeam.transforms.parse.sniff import REFUSED_SUFFIXES
 from docbeam.transforms.plugins import installed_formats
 from docbeam.transforms.sources.exclusions import Exclusions
@@ -109,7 +109,7 @@ class Listing:
                     return source
                 if re.search(r"[*?]", source.pattern):
                     raise UsageError(f"No document matches {text}.")
-        if _suffix(location) in self._readable:
+        if suffix_of(location) in self._readable:
             return Source("file", location)  # and so a SOURCE_MISSING, which need not stop the others
         raise UsageError(f"There is no file or folder at {text}.")
 
@@ -182,7 +182,7 @@ class Listing:
     def _is_candidate(self, source: Source, found: FileInfo | UnlistedFolder) -> bool:
         """Whether a glob matches a file that can be read, even one that the listing will pass over."""
         inner = _relative(source, found.location) if isinstance(found, FileInfo) else None
-        return bool(inner and _fits(source, inner) and _suffix(found.location) in self._readable)
+        return bool(inner and _fits(source, inner) and suffix_of(found.location) in self._readable)
 
     def _files(
         self, source: Source, listed: Iterable[FileInfo | UnlistedFolder], counts: Counter[str]
@@ -239,7 +239,7 @@ class Listing:
         *parents, name = inner.split("/")
         if any(part.startswith(_HIDDEN) for part in (*parents, name)):
             return _Reason("hidden", "hidden, or an Office lock file")
-        suffix = _suffix(location)
+        suffix = suffix_of(location)
         if tool := self._tool_folder(parents):
             explanation = f"in {tool}, which is one of listing.skip_folders"
             return _Reason("in tool folders", explanation, spares_served=suffix in self._readable)
@@ -296,8 +296,3 @@ def _depth(source: Source) -> int | None:
 
 def _walk(source: Source) -> Iterator[FileInfo | UnlistedFolder]:
     return files_at(source.location).walk(source.location or "/", _depth(source))
-
-
-def _suffix(location: str) -> str:
-    _, dot, suffix = file_name(location).rpartition(".")
-    return f".{suffix.lower()}" if dot else ""
