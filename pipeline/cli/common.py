@@ -16,6 +16,7 @@ from docbeam.schemas.errors import UsageError
 if TYPE_CHECKING:
     from docbeam.backends.profile import Choices
     from docbeam.backends.workspace import Workspace
+    from docbeam.schemas.index import Generation
 
 Options = argparse.Namespace
 
@@ -92,6 +93,15 @@ def open_workspace(options: Options, *, must_exist: bool = True, **flags: Any) -
     from docbeam.backends.workspace import Workspace
 
     return Workspace.open(options.output, choices(options, **flags), must_exist=must_exist)
+
+
+def chosen_generation(workspace: "Workspace", options: Options) -> "Generation | None":
+    return workspace.searchable_generation(options.generation) if options.generation else None
+
+
+def say_skipped(reasons: Iterable[str]) -> None:
+    for reason in reasons:
+        say(f"docbeam: {reason}")
 
 
 def show(text: str) -> None:

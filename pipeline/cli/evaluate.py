@@ -1,6 +1,16 @@
 """`docbeam eval`."""
 
-from docbeam.pipeline.cli.common import Commands, Options, open_workspace, plural, say, show, show_json
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    chosen_generation,
+    open_workspace,
+    plural,
+    say,
+    say_skipped,
+    show,
+    show_json,
+)
 
 
 def register(commands: Commands) -> None:
@@ -18,7 +28,7 @@ def _evaluate(options: Options) -> int:
 
     labelled = LabelledSet(options.folder, options.split)
     with open_workspace(options, must_exist=bool(options.generation)) as workspace:
-        generation = workspace.searchable_generation(options.generation) if options.generation else None
+        generation = chosen_generation(workspace, options)
         scores = evaluate(
             workspace, labelled, generation=generation, rerank=options.rerank, progress=Progress(shown=True)
         )
@@ -30,8 +40,7 @@ def _evaluate(options: Options) -> int:
         )
         size = f"{scores['queries']:,} queries on {plural(scores['documents'], 'document')}"
         show(f"{size} in {scores['output']}.")
-    for reason in scores["skipped"]:
-        say(f"docbeam: {reason}")
+    say_skipped(scores["skipped"])
     if scores["failed"]:
         say(f"docbeam: {plural(scores['failed'], 'document')} failed; see FINAL_REPORT.json.")
     return 3 if scores["failed"] else 0

@@ -47,11 +47,12 @@ def _document(workspace: "Workspace", options: Options) -> None:
     from docbeam.backends.catalog import graphs
     from docbeam.pipeline.run.request import find_job
     from docbeam.pipeline.stored.graphml import to_graphml
+    from docbeam.retrieval.knowledge.related import NO_GRAPH
 
     document_id = find_job(workspace, options.id).document_id
     stored = graphs.current(workspace.catalog, workspace.serving().id, document_id)
     if stored is None:
-        raise DocbeamError("This document has no graph. Index it with `docbeam ingest --knowledge`.")
+        raise DocbeamError(NO_GRAPH)
     if options.json:
         show_json(stored.flattened())
     elif options.graphml:

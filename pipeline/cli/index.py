@@ -10,6 +10,7 @@ from docbeam.pipeline.cli.common import (
     open_workspace,
     plural,
     say,
+    say_skipped,
     show,
     show_json,
 )
@@ -87,8 +88,7 @@ def _compare(options: Options) -> tuple[object, str]:
             raise UsageError("Give --queries FILE, with one query on each line.")
         old, new = choose_pair(workspace, options.generations)
         comparison = compare(workspace, old, new, read_queries(locate(path)), options.k)
-    for reason in comparison.skipped:
-        say(f"docbeam: {reason}")
+    say_skipped(comparison.skipped)
     return comparison, describe(comparison)
 
 

@@ -3,17 +3,29 @@
 import argparse
 import re
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from docbeam.pipeline.cli.common import Commands, Options, add_where, open_workspace, say, show, show_json
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    add_where,
+    chosen_generation,
+    open_workspace,
+    say,
+    say_skipped,
+    show,
+    show_json,
+)
 from docbeam.schemas.errors import UsageError
 from docbeam.schemas.search import Filters
 
 if TYPE_CHECKING:
     from docbeam.backends.workspace import Workspace
-    from docbeam.retrieval.results import Hit
+    from docbeam.retrieval.results import Answer, Hit
     from docbeam.schemas.index import Generation
 
 _EXCERPT = 400
@@ -80,25 +92,22 @@ def _with_documents(
     return replace(filters, documents=tuple(ids))
 
 
-def _generation(workspace: "Workspace", options: Options) -> "Generation | None":
-    return workspace.searchable_generation(options.generation) if options.generation else None
-
-
-def _start_quickly(options: Options) -> None:
-    """Most of one search's time goes on imports and on loading the model."""
+@contextmanager
+def _opened(options: Options) -> "Iterator[tuple[Workspace, Generation | None, Filters]]":
+    """Give what a search needs. Most of its time goes on imports and on the model, so those overlap."""
     from docbeam.retrieval.preload import load_model_early
 
+    filters = _filters(options)
     load_model_early(options.output)
+    with open_workspace(options, **{"search.store": options.store}) as workspace:
+        generation = chosen_generation(workspace, options)
+        yield workspace, generation, _with_documents(filters, options.document, workspace, generation)
 
 
 def _search(options: Options) -> int:
-    filters = _filters(options)
-    _start_quickly(options)
-    from docbeam.retrieval.search.searcher import Searcher
+    with _opened(options) as (workspace, generation, filters):
+        from docbeam.retrieval.search.searcher import Searcher
 
-    with open_workspace(options, **{"search.store": options.store}) as workspace:
-        generation = _generation(workspace, options)
-        filters = _with_documents(filters, options.document, workspace, generation)
         result = Searcher(workspace, generation).search(
             " ".join(options.query),
             options.k,
@@ -115,31 +124,30 @@ def _search(options: Options) -> int:
         say("Nothing matches.")
     if result.expansions and not options.json:
         say("Also searched for " + ", ".join(f"{each.alias} ({each.term})" for each in result.expansions))
-    return _say_skipped(result.skipped)
+    say_skipped(result.skipped)
+    return 0
 
 
 def _ask(options: Options) -> int:
-    filters = _filters(options)
-    _start_quickly(options)
-    from docbeam.retrieval.index import Index
+    with _opened(options) as (workspace, generation, filters):
+        from docbeam.retrieval.index import Index
 
-    with open_workspace(options, **{"search.store": options.store}) as workspace:
-        generation = _generation(workspace, options)
-        filters = _with_documents(filters, options.document, workspace, generation)
         answer = Index(workspace, generation).ask(
             " ".join(options.query), options.k, filters=filters, rerank=options.rerank
         )
-    if options.json:
-        show_json(answer)
-        return _say_skipped(answer.skipped)
+    show_json(answer) if options.json else show(_describe_answer(answer, options.full))
+    say_skipped(answer.skipped)
+    return 0
+
+
+def _describe_answer(answer: "Answer", full: bool) -> str:
     cited = [
         f"[{each.label}] {each.title}{_page(each.page_no)} ({each.source})"
         + (f" {_OUTDATED}" if answer.hits[each.hit].outdated else "")
         for each in answer.citations
     ]
-    passages = _describe(answer.hits, answer.question, options.full) if options.full or not cited else ""
-    show("\n\n".join(filter(None, [answer.answer, "\n".join(cited), passages])))
-    return _say_skipped(answer.skipped)
+    passages = _describe(answer.hits, answer.question, full) if full or not cited else ""
+    return "\n\n".join(filter(None, [answer.answer, "\n".join(cited), passages]))
 
 
 def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
@@ -165,9 +173,3 @@ def _describe(hits: "list[Hit]", query: str, full: bool) -> str:
 
 def _page(page_no: int | None) -> str:
     return f", page {page_no}" if page_no else ""
-
-
-def _say_skipped(reasons: list[str]) -> int:
-    for reason in reasons:
-        say(f"docbeam: {reason}")
-    return 0
