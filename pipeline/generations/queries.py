@@ -45,10 +45,10 @@ def read_queries(location: str) -> list[Query]:
 def read_labelled_queries(location: str) -> list[Query]:
     try:
         queries = read_queries(location)
-    except UsageError:
-        queries = []
-    if not queries or not all(query.document for query in queries):
-        raise UsageError(f"rebuild.queries_path must be a UTF-8 file of lines like {_LINE}.")
+    except UsageError as error:
+        raise UsageError(f"The setting rebuild.queries_path is wrong. {error}") from None
+    if not all(query.document for query in queries):
+        raise UsageError(f"Each line of rebuild.queries_path must name its document, like {_LINE}.")
     return queries
 
 
