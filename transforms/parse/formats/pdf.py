@@ -9,7 +9,7 @@ PDF = Format(
     suffixes=(".pdf",),
     media_type="application/pdf",
     reader="docbeam.transforms.parse.pdf:read_pdf",
-    version=3,
+    version=4,
     settings=("pictures", "pdf_parser", "ocr", "ocr_languages"),
     kinds=(sniff.PDF,),
     # Browsers send the second where Hancom Office is installed.

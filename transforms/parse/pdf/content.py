@@ -139,4 +139,5 @@ def outline_shapes(points: Sequence[Point], stroked: bool, fill: int | None) -> 
         if fill is not None:
             yield Shape(*edges, "fill", fill)
         for (x0, y0), (x1, y1) in pairwise(points) if stroked else ():
-            yield Shape(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1), "rule")
+            left, right = (x1, x0) if x1 < x0 else (x0, x1)
+            yield Shape(left, y1, right, y0, "rule") if y1 < y0 else Shape(left, y0, right, y1, "rule")

@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from docbeam.transforms.parse.gaps import split_at_gaps
+
 Floats = NDArray[np.float64]
-T = TypeVar("T")
 
 
 class Rect(Struct, gc=False, eq=False):
@@ -114,54 +115,41 @@ def rotated_size(quarters: int, width: float, height: float) -> tuple[float, flo
     return (height, width) if quarters % 2 else (width, height)
 
 
-def split_at_gaps(
-    items: Iterable[T], extent: Callable[[T], tuple[float, float]], gap: float
-) -> list[list[T]]:
-    """Return the items in order along one axis, in groups that lie more than `gap` apart."""
-    groups: list[list[T]] = []
-    reach = 0.0
-    for item in sorted(items, key=extent):
-        start, end = extent(item)
-        if groups and start - reach <= gap:
-            groups[-1].append(item)
-            reach = end if end > reach else reach
-        else:
-            groups.append([item])
-            reach = end
-    return groups
-
-
 x_range: Callable[[Rect], tuple[float, float]] = attrgetter("left", "right")
 y_range: Callable[[Rect], tuple[float, float]] = attrgetter("top", "bottom")
 _edges = attrgetter("left", "top", "right", "bottom")
-_left, _top, _right, _bottom = map(attrgetter, ("left", "top", "right", "bottom"))
 
 
 def clusters(rects: Sequence[R], gap: float) -> list[list[R]]:
     """Return groups that no straight strip of white, wider than `gap`, divides."""
-    found: list[list[R]] = []
-    pending = _strips(rects, _top, _bottom, gap)
+    chains = _chains(rects, gap)
+    found: list[list[Rect]] = []
+    pending = split_at_gaps(chains, y_range, gap)
     while pending:
         group = pending.pop()
-        columns = _strips(group, _left, _right, gap) if len(group) > 1 else [group]
+        columns = split_at_gaps(group, x_range, gap) if len(group) > 1 else [group]
         if len(columns) == 1:
             found += columns
         else:
             for column in columns:
-                rows = _strips(column, _top, _bottom, gap) if len(column) > 1 else [column]
+                rows = split_at_gaps(column, y_range, gap) if len(column) > 1 else [column]
                 (found if len(rows) == 1 else pending).extend(rows)
-    return found[::-1]
+    return [[rect for box in group for rect in chains[box]] for group in reversed(found)]
 
 
-def _strips(
-    rects: Sequence[R], start: Callable[[Rect], float], end: Callable[[Rect], float], gap: float
-) -> list[list[R]]:
-    """`split_at_gaps` without its tuples, for the many thousand marks of a plot."""
-    strips: list[list[R]] = []
-    reach = -math.inf
-    for rect in sorted(rects, key=start):
-        if start(rect) - reach > gap or not strips:
-            strips.append([])
-        strips[-1].append(rect)
-        reach = edge if (edge := end(rect)) > reach else reach
-    return strips
+def _chains(rects: Sequence[R], gap: float) -> dict[Rect, list[R]]:
+    """Group the rectangles that follow one another closely, as a plot's many segments do, by their boxes."""
+    chains: dict[Rect, list[R]] = {}
+    box = Rect(math.inf, math.inf, math.inf, math.inf)
+    for rect in rects:
+        left, top, right, bottom = rect.left, rect.top, rect.right, rect.bottom
+        if box.left - right <= gap >= left - box.right and box.top - bottom <= gap >= top - box.bottom:
+            chains[box].append(rect)
+            box.left = left if left < box.left else box.left
+            box.top = top if top < box.top else box.top
+            box.right = right if right > box.right else box.right
+            box.bottom = bottom if bottom > box.bottom else box.bottom
+        else:
+            box = Rect(left, top, right, bottom)
+            chains[box] = [rect]
+    return chains

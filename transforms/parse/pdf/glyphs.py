@@ -91,8 +91,8 @@ def upright_glyphs(content: PageContent, places: Integers, direction: int) -> Gl
 
 def _turned(content: PageContent, places: Integers, direction: int) -> Glyphs:
     spans, page = content.span_of[places], (content.width, content.height)
-    left, top, right, bottom = rotate_boxes(content.boxes[places], direction, *page).T
-    baseline = rotate_boxes(np.tile(content.spans.origins, 2), direction, *page)[spans, 1]
+    left, top, right, bottom = rotate_boxes(content.boxes.T.take(places, 1).T, direction, *page).T
+    baseline = rotate_boxes(np.hstack([content.spans.origins] * 2), direction, *page)[:, 1][spans]
     size, height = content.spans.sizes[spans], bottom - top
     odd = (size < _PLAUSIBLE_SIZE[0] * height) | (
         size > _PLAUSIBLE_SIZE[1] * np.maximum(height, right - left)

@@ -8,7 +8,7 @@ from docbeam.transforms.parse.pdf.front_matter import cover_pages, is_paper
 from docbeam.transforms.parse.pdf.heading_candidates import WORD, Candidate, find_candidates
 from docbeam.transforms.parse.pdf.heading_levels import has_usual_name, is_usual_name, set_levels
 from docbeam.transforms.parse.pdf.model import Line, Page, Passage
-from docbeam.transforms.parse.pdf.patterns import ends_sentence, is_prose_line
+from docbeam.transforms.parse.pdf.patterns import KOREAN_SENTENCE_END, ends_sentence, is_prose_line
 from docbeam.transforms.parse.pdf.slides import is_deck, slide_title
 from docbeam.transforms.parse.section_numbers import (
     ADDENDA,
@@ -21,7 +21,6 @@ from docbeam.transforms.parse.section_numbers import (
 from docbeam.transforms.parse.wording import ABSTRACT_LABEL, HANGUL, squash
 
 _SENTENCE = re.compile(r"(?:[a-z)\]]{2}|[다음함됨임요])\.$|[a-z]{3}\. [A-Z][a-z]* [a-z]")
-_KOREAN_SENTENCE = re.compile(r"다\.(?:\s|$)")
 # Characters.
 _SHORTEST_PROSE = 25
 _LONGEST_SHORT_SENTENCE = 50
@@ -185,7 +184,7 @@ def _reads_as_title(candidate: Candidate, number: SectionNumber) -> bool:
     in_small_letters = words.split()[0].islower() and words[0].isascii() and not HANGUL.search(words)
     if in_small_letters and not (candidate.style.bold and candidate.is_spaced):
         return False
-    if _KOREAN_SENTENCE.search(words) or _is_long_sentence(words) or _runs_on(candidate):
+    if KOREAN_SENTENCE_END.search(words) or _is_long_sentence(words) or _runs_on(candidate):
         return False
     is_sentence = _SENTENCE.search(words) and (len(number.path) == 1 or len(words) > _LONGEST_SHORT_SENTENCE)
     return bool(WORD.search(words)) and (candidate.stands_out or not (is_sentence or number.path[0] == 0))

@@ -9,7 +9,7 @@ from docbeam.schemas.document import BlockKind
 from docbeam.transforms.parse.draft import WRAP
 from docbeam.transforms.parse.notation import STRIKE
 from docbeam.transforms.parse.pdf.model import Line, Page
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR
+from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, is_hangul
 
 _HEAD = re.compile(r"(?<![^\W\d_])[^\W\d_]++(?:-[^\W\d_]+)*(?=[-‐]$)")
 _TAIL = re.compile(r"[^\W\d_]+")
@@ -36,7 +36,7 @@ class Joiner:
             for passage in page.passages:
                 texts.append("\n".join([line.text for line in passage.lines]))
                 for line, following in pairwise(passage.lines):
-                    if _is_hangul(line.text[-1]) and _is_hangul(following.text[0]):
+                    if is_hangul(line.text[-1]) and is_hangul(following.text[0]):
                         wraps += 1
                         spaced += line.ends_in_space
         text = _BROKEN.sub("-", " ".join(texts)).lower()  # the halves of a broken word are no words
@@ -66,14 +66,14 @@ class Joiner:
         return "".join(pieces).replace("\t", " ")
 
     def may_break_word(self, line: Line, following: Line) -> bool:
-        is_korean = _is_hangul(line.text[-1]) and _is_hangul(following.text[0]) and not line.ends_in_space
+        is_korean = is_hangul(line.text[-1]) and is_hangul(following.text[0]) and not line.ends_in_space
         return is_korean or (bool(_HEAD.search(line.text[-_WORD_REACH:])) and following.text[0].islower())
 
     def _is_soft_hyphen(self, before: str, after: str) -> bool:
         head = _HEAD.search(before[-_WORD_REACH:]) if before[-1] in "-‐" else None
         if not head or not (tail := _TAIL.match(after)):
             return False
-        if _is_hangul(head[0][-1]) or _is_hangul(after[0]) or _ADDRESS.search(before[-_ADDRESS_REACH:]):
+        if is_hangul(head[0][-1]) or is_hangul(after[0]) or _ADDRESS.search(before[-_ADDRESS_REACH:]):
             return False
         first, second = head[0].lower().rpartition("-")[2], tail[0].lower()
         if first + second in self._words:
@@ -89,15 +89,15 @@ class Joiner:
             return " "
         if end in "([“‘「『〈《" and line.text[-2:-1].strip():
             return ""
-        if (_is_hangul(start) and end not in ".,:;!?-–—/") or (_is_hangul(end) and start == "("):
+        if (is_hangul(start) and end not in ".,:;!?-–—/") or (is_hangul(end) and start == "("):
             # In a heading or a cell, the writer may have broken the line, in place of a space.
             is_sure = self._keeps_spaces and is_running and end not in _OBJECT_PARTICLES
-            return "" if is_sure and _is_hangul(end) and _is_hangul(start) else WRAP
+            return "" if is_sure and is_hangul(end) and is_hangul(start) else WRAP
         if end == "제" and start.isdigit():  # as in 제5조
             return WRAP
         if end in "-‐–—/" and line.text[-2:-1].strip():
             return " " if after.startswith(("and ", "or ")) else ""
-        if _UNSPACED.match(end + start) or (_is_hangul(end) and start in ".,)?!"):
+        if _UNSPACED.match(end + start) or (is_hangul(end) and start in ".,)?!"):
             return ""
         return (
             ""
@@ -119,7 +119,7 @@ def finish_broken_words(pages: list[Page], joiner: Joiner, body_size: float) -> 
             continue
         last, first = passage.lines[-1], following.lines[0]
         # A Korean wrap may well be between two words, and then each must stay on its own page.
-        carries_over = following.top < passage.y if page is next_page else not _is_hangul(first.text[0])
+        carries_over = following.top < passage.y if page is next_page else not is_hangul(first.text[0])
         word, _, rest = first.text.replace("\t", " ").partition(" ")
         is_full = last.right > passage.right - last.size / 2
         if is_full and carries_over and rest and joiner.may_break_word(last, first):
@@ -139,7 +139,3 @@ def _with_strikes_joined(lines: list[Line]) -> list[Line]:
         ):
             line.text, following.text = line.text.removesuffix(STRIKE), following.text.removeprefix(STRIKE)
     return joined
-
-
-def _is_hangul(letter: str) -> bool:
-    return "가" <= letter <= "힣"

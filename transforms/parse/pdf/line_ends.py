@@ -3,7 +3,14 @@
 import re
 
 from docbeam.transforms.parse.pdf.model import Line
-from docbeam.transforms.parse.pdf.patterns import BULLET, ENUMERATOR, caption_start, ends_sentence, is_article
+from docbeam.transforms.parse.pdf.patterns import (
+    BULLET,
+    ENUMERATOR,
+    KOREAN_SENTENCE_END,
+    caption_start,
+    ends_sentence,
+    is_article,
+)
 from docbeam.transforms.parse.section_numbers import BARE_ARTICLE, section_number
 from docbeam.transforms.parse.wording import HANGUL, KEYWORDS_LABEL
 
@@ -26,7 +33,6 @@ _RAGGED_RATIO = 3  # of a line's length to the room after it
 _LONGEST_HEADING = 2  # lines
 _DASHES = "-–—*∗o·"  # bullets that may also begin a line by chance
 _PART_OF_DATE = re.compile(r"\b(?:19|20)\d\d\.(?: ?\d\d?\.)?$")  # as in 2020. 3. 11.
-_KOREAN_ENDING = re.compile(r"다\.(?:\s|$)")  # the end of a sentence, or the third item of a list
 
 
 class LineEnd:
@@ -110,7 +116,7 @@ class LineEnd:
             return is_article(text) and not self.mid_sentence
         if self.is_ended:
             return True
-        if self.is_full and _KOREAN_ENDING.match(text):
+        if self.is_full and KOREAN_SENTENCE_END.match(text):
             return (
                 opening.startswith("나.") and len(text) > len("다.") and self.line.left < self.first.left + 1
             )

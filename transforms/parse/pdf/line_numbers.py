@@ -5,7 +5,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, x_range
 from docbeam.transforms.parse.pdf.lines import split_run, text_rows
 from docbeam.transforms.parse.pdf.model import Line
 

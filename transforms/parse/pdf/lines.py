@@ -46,13 +46,14 @@ def build_lines(runs: list[Line]) -> list[Line]:
             groups.append([run])
             main = run
     lines = [join_runs(group) for group in groups]
-    runs_of = {id(line): group for line, group in zip(lines, groups, strict=True)}
+    runs_of = dict(zip(lines, groups, strict=True))
     # Bullets, and words in another font, may be drawn long after the rest of their line.
     mended = [line for line in lines if not line.upright]
     for row in text_rows(line for line in lines if line.upright):
-        for pieces in _touching(row):
-            parts = [run for piece in pieces for run in runs_of[id(piece)]]
-            mended.append(pieces[0] if len(pieces) == 1 else join_runs(sorted(parts, key=x_range)))
+        for pieces in _touching(row) if len(row) > 1 else [row]:
+            if len(pieces) > 1:
+                pieces = sorted((run for piece in pieces for run in runs_of[piece]), key=x_range)
+            mended.append(join_runs(pieces))
     for line in mended:
         line.word_edges = []
     return mended

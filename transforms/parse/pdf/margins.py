@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 
-from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, y_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, y_range
 from docbeam.transforms.parse.pdf.model import Line, Page
 from docbeam.transforms.parse.pdf.patterns import caption_start
 from docbeam.transforms.parse.pdf.slides import is_deck, slide_title
@@ -133,14 +134,12 @@ def _only_the_page_differs(line: Line, twin: Line, pages_on: int, body_size: flo
 
 
 def _stands_apart(lines: list[Line], page: Page) -> bool:
-    return not any(
-        other.top < line.bottom + _WHITE * line.size
-        and other.bottom > line.top - _WHITE * line.size
-        and other.overlap_x(line) > -line.size
-        and other not in lines
-        for line in lines
-        for other in page.lines
-    )
+    for line in lines:
+        top, bottom = line.top - _WHITE * line.size, line.bottom + _WHITE * line.size
+        near = [other for other in page.lines if other.top < bottom and other.bottom > top]
+        if any(other.overlap_x(line) > -line.size and other not in lines for other in near):
+            return False
+    return True
 
 
 def _is_stamp(line: Line, page: Page) -> bool:

@@ -109,9 +109,9 @@ class Page(Struct):
     read_by_ocr: bool = False
 
     def box(self, rect: Rect) -> Box:
-        left, right = (min(max(x, 0), self.width) for x in (rect.left, rect.right))
-        top, bottom = (min(max(y, 0), self.height) for y in (rect.top, rect.bottom))
-        edges = [left, top, right, bottom]
+        edges = [rect.left, rect.top, rect.right, rect.bottom]
+        if not (0 <= rect.left <= rect.right <= self.width and 0 <= rect.top <= rect.bottom <= self.height):
+            edges = np.clip(edges, 0, [self.width, self.height] * 2).tolist()
         if self.turns_to_view:
             edges = rotate_boxes(np.array([edges]), self.turns_to_view, self.width, self.height)[0].tolist()
         return Box(*[round(float(edge), 1) for edge in edges])

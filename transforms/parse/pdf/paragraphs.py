@@ -57,7 +57,11 @@ def _rejoined(passages: list[Passage]) -> list[Passage]:
     """Put the pieces of a formula or a word back together, and a caption with its translation."""
     kept: list[Passage] = []
     for passage in sorted(passages, key=lambda passage: passage.lines[0].order):
-        if kept and any(test(kept[-1], passage) for test in (_is_translation, _ends_word, _is_piece)):
+        if kept and (
+            _is_translation(kept[-1], passage)
+            or _ends_word(kept[-1], passage)
+            or _is_piece(kept[-1], passage)
+        ):
             kept[-1].absorb(passage)
             kept[-1].lines.sort(key=lambda line: line.order)
         else:

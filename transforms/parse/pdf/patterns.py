@@ -12,6 +12,7 @@ BULLET = re.compile(r"[•‣∙·ꞏ⚫▪▫◦●○◎■□◆◇▶▷►�
 ENUMERATOR = re.compile(
     r"(?:\(?(?:\d{1,2}|[a-z가나다라마바사아자차]|[ivx]{1,4})[.)]|\[\d{1,3}\])\s|[①-⑳㉠-㉭➀-➉❶-❿]"
 )
+KOREAN_SENTENCE_END = re.compile(r"다\.(?:\s|$)")  # or the third item of a list
 
 _PROSE_WIDTH = 14  # type sizes
 _PROSE_SPACES = 4
@@ -29,6 +30,10 @@ def is_math_font(name: str) -> bool:
 def is_prose_line(line: Line) -> bool:
     """Whether it is as long as a line of running text, and has as many words."""
     return line.right - line.left > _PROSE_WIDTH * line.size and line.text.count(" ") >= _PROSE_SPACES
+
+
+def is_hangul(letter: str) -> bool:
+    return "가" <= letter <= "힣"
 
 
 def is_article(text: str) -> bool:

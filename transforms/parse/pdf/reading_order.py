@@ -2,9 +2,10 @@
 
 from itertools import pairwise
 
-from docbeam.transforms.parse.pdf.geometry import bounding_box, split_at_gaps, y_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import bounding_box, y_range
 from docbeam.transforms.parse.pdf.model import Passage
-from docbeam.transforms.parse.pdf.patterns import ends_sentence, is_prose_line
+from docbeam.transforms.parse.pdf.patterns import ends_sentence, is_hangul, is_prose_line
 
 Span = tuple[float, float]
 
@@ -71,13 +72,13 @@ def _goes_on(before: Passage, after: Passage) -> bool:
         return False
     is_justified = last.right > before.right - last.size / 2 and first.left < after.left + first.size / 2
     is_korean = (
-        "가" <= first.text[0] <= "힣" and is_justified and (first.font, first.size) == (last.font, last.size)
+        is_hangul(first.text[0]) and is_justified and (first.font, first.size) == (last.font, last.size)
     )
     return first.text[0].islower() or is_korean
 
 
 def _core(passage: Passage) -> Span:
-    overhang = min(_OVERHANG, passage.width / 4)
+    overhang = min(_OVERHANG, (passage.right - passage.left) / 4)
     return passage.left + overhang, passage.right - overhang
 
 

@@ -41,7 +41,7 @@ def run_texts(
     page = letters.tobytes().decode("utf-32-le", "surrogatepass")
 
     style = styles.raised + 2 * styles.struck
-    changes = np.flatnonzero(starts_run | (np.diff(style, prepend=0) != 0))
+    changes = np.flatnonzero(starts_run | np.append(True, style[1:] != style[:-1]))
     firsts, lasts = changes, np.append(changes[1:], len(style)) - 1
     firsts, lasts = firsts[style[changes] > 0].tolist(), lasts[style[changes] > 0].tolist()
     written, unmarked, done = [], [], 1

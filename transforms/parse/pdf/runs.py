@@ -44,7 +44,7 @@ def read_runs(content: PageContent) -> tuple[list[Line], int]:
     The page's shapes, fields and outlines are turned likewise.
     """
     places = usable_glyphs(content)
-    directions = np.round(content.spans.angles / 90).astype(np.int64)[content.span_of[places]] % 4
+    directions = (np.round(content.spans.angles / 90).astype(np.int64) % 4)[content.span_of[places]]
     counts = np.bincount(directions)
     main = int(counts.argmax()) if len(places) else content.rotation
     drawn = [*content.shapes, *content.fields, *content.strikes, *content.outlines]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docbeam.transforms.parse.gaps import split_at_gaps
 from docbeam.transforms.parse.pdf.content import WHITE, Flags, PageContent
-from docbeam.transforms.parse.pdf.geometry import Floats, Rect, bounding_box, split_at_gaps, x_range
+from docbeam.transforms.parse.pdf.geometry import Floats, Rect, bounding_box, x_range
 from docbeam.transforms.parse.pdf.glyphs import Glyphs
 
 # Type sizes.

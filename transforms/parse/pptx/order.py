@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from docbeam.transforms.parse.gaps import split_at_gaps
+
 _DEEPEST_CUT = 20
 _MARGIN = 0.1  # boxes are drawn loosely, so this share at each end may overlap a neighbour
 
@@ -39,14 +41,7 @@ def _bands(frames: Sequence[Frame], members: list[int], axis: int) -> list[list[
         start, end = frames[at][axis], frames[at][axis + 2]
         return start + _MARGIN * (end - start), end - _MARGIN * (end - start)
 
-    bands: list[list[int]] = []
-    reach = float("-inf")
-    for (start, end), at in sorted((extent(at), at) for at in members):
-        if start > reach:
-            bands.append([])
-        bands[-1].append(at)
-        reach = max(reach, end)
-    return bands
+    return split_at_gaps(sorted(members), extent, 0)
 
 
 def _scatter(bands: list[list[int]]) -> int:

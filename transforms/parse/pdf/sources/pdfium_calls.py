@@ -35,12 +35,12 @@ def raw_function(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any
 
 def handle_of(raw: Any) -> Pointer:
     """Return one of pypdfium2's own handles as an argument for these calls."""
-    return pointer(ctypes.cast(raw, ctypes.c_void_p).value)
+    return pointer(ctypes.addressof(raw.contents))
 
 
 def indices(count: int) -> Iterable[Any]:
     """Return the numbers below `count`, as arguments that need no conversion."""
-    return _ready_indices()[:count] if count <= _MAX_READY_INDICES else range(count)
+    return islice(_ready_indices(), count) if count <= _MAX_READY_INDICES else range(count)
 
 
 @cache
@@ -50,26 +50,27 @@ def _ready_indices() -> list[Any]:
 
 def floats(function: Any, width: int, count: int, *arguments: Iterable[Any]) -> Floats:
     """Make `count` calls to a function whose last argument receives `width` floats."""
-    values = np.zeros((count, width))
+    values = np.empty((count, width), order="F")  # since its columns are used one at a time
     streams = [iter(stream) for stream in arguments]
     for start in range(0, count, _BATCH):
         size = min(_BATCH, count - start)
         _answers[:size] = 0
         any(map(raw_function(function, None), *(islice(stream, size) for stream in streams), _places()))
         values[start : start + size] = _answers[:size, :width]
-    values[~np.isfinite(values)] = 0
+    if not (finite := np.isfinite(values)).all():
+        values[~finite] = 0
     return values
 
 
-def fill_colours(objects: list[int]) -> NDArray[np.int64]:
-    """Return a row of red, green, blue and alpha for the page object at each address."""
-    values = np.zeros((len(objects), 4), np.int64)
+def fill_colours(objects: list[Pointer]) -> NDArray[np.int64]:
+    """Return a row of red, green, blue and alpha for the page object."""
+    values = np.empty((len(objects), 4), np.int64, order="F")
     answers = _answers.view(np.uint32)
     for start in range(0, len(objects), _BATCH):
         batch = objects[start : start + _BATCH]
         answers[: len(batch), :4] = 0, 0, 0, 255
         get_colour = raw_function(pdfium.FPDFPageObj_GetFillColor, None)
-        any(map(get_colour, map(pointer, batch), *map(_places, range(4))))
+        any(map(get_colour, batch, *map(_places, range(4))))
         values[start : start + len(batch)] = answers[: len(batch), :4]
     return values
 

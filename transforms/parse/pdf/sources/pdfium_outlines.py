@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pypdfium2
 
+from docbeam.transforms.parse.gaps import split_at_gaps
 from docbeam.transforms.parse.pdf.content import GAP, PageContent
-from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, x_range, y_range
 from docbeam.transforms.parse.pdf.model import Shape
 from docbeam.transforms.parse.pdf.sources.glyph_shapes import best_match, similarities
 from docbeam.transforms.parse.pdf.sources.pdfium_calls import Pointer
@@ -49,15 +50,14 @@ class _Letter(NamedTuple):
 
 def read_outlines(page: pypdfium2.PdfPage, content: PageContent, paths: list[tuple[Shape, Pointer]]) -> None:
     """Add the outlines that can be read to the page's glyphs, and note the others in `content.outlines`."""
-    if not len(paths) <= _MAX_PATHS:
+    if len(paths) > _MAX_PATHS:
         return
-    shown = (pair for pair in paths if pair[0].left < pair[0].right and pair[0].top < pair[0].bottom)
-    letters = [_Letter(shape, path, segments) for shape, path in shown if (segments := count_segments(path))]
-    curved = [letter for letter in letters if letter.segments >= _MIN_SEGMENTS]
+    shown = [pair for pair in paths if pair[0].left < pair[0].right and pair[0].top < pair[0].bottom]
+    curved = _letters(shown, _MIN_SEGMENTS)
     content.outlines = [letter.shape for letter in curved if _is_whole_line(letter)]
     if len({letter.segments for letter in curved}) < _MIN_KINDS:
         return
-    placed = list(_placed(letters, content))
+    placed = list(_placed(_letters(shown, 1), content))
     in_type = [letter for letter in placed if letter.neighbour >= 0]
     curved_in_type = [
         letter.segments for letter in in_type if letter.segments >= _MIN_SEGMENTS and letter.distance < _REACH
@@ -76,6 +76,12 @@ def read_outlines(page: pypdfium2.PdfPage, content: PageContent, paths: list[tup
     }
     content.shapes = [shape for shape in content.shapes if id(shape) not in taken]
     _read_in_type(page, content, [letter for letter in in_type if id(letter) not in alone])
+
+
+def _letters(paths: list[tuple[Shape, Pointer]], min_segments: int) -> list[_Letter]:
+    return [
+        _Letter(shape, path, count) for shape, path in paths if (count := count_segments(path, min_segments))
+    ]
 
 
 def _is_whole_line(letter: _Letter) -> bool:

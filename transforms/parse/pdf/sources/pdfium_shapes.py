@@ -2,9 +2,11 @@
 
 import ctypes
 import math
+import struct
 from collections.abc import Iterable
 from ctypes import byref, c_float, c_uint, c_void_p
 from itertools import compress, repeat
+from operator import sub
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -54,13 +56,14 @@ _floats, _integers, _name = (c_float * 6)(), (c_uint * 4)(), ctypes.create_strin
 _FLOAT = [byref(_floats, 4 * place) for place in range(4)]
 _INTEGER = [byref(_integers, 4 * place) for place in range(4)]
 _NAME = (_name, ctypes.c_ulong(len(_name)), byref(ctypes.c_ulong()))
+_two_floats, _four_floats = struct.Struct("2f").unpack_from, struct.Struct("4f").unpack_from
 _LAYER_MARK = "OC\0".encode("utf-16-le")
 
 
 class PageObjects:
     """Text objects go by their addresses."""
 
-    def __init__(self, page: PdfPage, text_objects: set[int]) -> None:
+    def __init__(self, page: PdfPage, text_objects: dict[int, Pointer]) -> None:
         self._text_objects = text_objects
         self.overprinted: set[int] = set()
         self.widthless: list[Pointer] = []  # text objects that PDFium leaves out, since they draw nothing
@@ -77,14 +80,16 @@ class PageObjects:
             pdfium.FPDFPage_CountObjects,
             pdfium.FPDFPage_GetObject,
         )
+        self._layer_marks: dict[int, bool] = {}  # many objects share each mark
         self._page_box = Rect(0, 0, right - left, top - bottom)
         self._read(objects, (1, 0, 0, -1, -left, top), self._page_box, in_layer=False)
 
     def _read(self, addresses: list[int], matrix: Matrix, clip: Rect, in_layer: bool) -> None:
         texts = []
+        text_objects, paints, paints_before = self._text_objects, self.paints, self.paints_before
         for index, address in enumerate(addresses):
-            if address in self._text_objects:
-                self.paints_before[address] = len(self.paints)
+            if address in text_objects:
+                paints_before[address] = len(paints)
                 texts.append(address)
                 continue
             item = pointer(address)
@@ -102,7 +107,10 @@ class PageObjects:
             elif kind == pdfium.FPDF_PAGEOBJ_FORM:
                 inner = _objects(item, pdfium.FPDFFormObj_CountObjects, pdfium.FPDFFormObj_GetObject)
                 self._read(
-                    inner, _placed(item, matrix), _clip_of(item, matrix, clip), in_layer or _is_in_layer(item)
+                    inner,
+                    _placed(item, matrix),
+                    _clip_of(item, matrix, clip),
+                    in_layer or self._is_in_layer(item, _count_marks(item)),
                 )
             elif kind == pdfium.FPDF_PAGEOBJ_TEXT:
                 self._read_left_out_text(address, addresses[index - 1], matrix)
@@ -111,30 +119,40 @@ class PageObjects:
     def _read_left_out_text(self, address: int, previous: int, matrix: Matrix) -> None:
         item = pointer(address)
         ours = _bounds(item, matrix)
-        if not ours.width:
+        if ours.left == ours.right:
             self.widthless.append(item)
             return
         self.repeats.append(address)
         if previous in self._text_objects:
-            theirs = _bounds(pointer(previous), matrix)
-            if all(abs(a - b) < _SAME_PLACE for a, b in zip(ours.edges, theirs.edges, strict=True)):
+            theirs = _bounds(self._text_objects[previous], matrix)
+            if max(map(abs, map(sub, ours.edges, theirs.edges))) < _SAME_PLACE:
                 self.overprinted.add(previous)
 
     def _note_hidden(self, texts: list[int], matrix: Matrix, clip: Rect, in_layer: bool) -> None:
-        items = list(map(pointer, texts))
+        items = list(map(self._text_objects.__getitem__, texts))
         # PDFium drops a clip that is one rectangle around the whole object, so most have none.
         counts = map(_count_clips, map(pointer, map(_get_clip, items)))
         is_cropped = clip.edges != self._page_box.edges
-        for address, item, count in zip(texts, items, counts, strict=True):
-            if count > 0 or is_cropped:
-                box, shown = _bounds(item, matrix), _clip_of(item, matrix, clip)
-                left, top, right, bottom = _within(box, shown)
-                if right - left < box.width - _SMALL / 2 or bottom - top < box.height / 2:
-                    self.clips[address] = shown
-        marked = compress(zip(texts, items, strict=True), map(_count_marks, items))
-        self.in_layers.update(
-            texts if in_layer else [address for address, item in marked if _is_in_layer(item)]
-        )
+        for address in texts if is_cropped else compress(texts, map((0).__lt__, counts)):
+            item = self._text_objects[address]
+            box, shown = _bounds(item, matrix), _clip_of(item, matrix, clip)
+            left, top, right, bottom = _within(box, shown)
+            if right - left < box.width - _SMALL / 2 or bottom - top < box.height / 2:
+                self.clips[address] = shown
+        if in_layer:
+            self.in_layers.update(texts)
+        elif any(marks := list(map(_count_marks, items))):
+            self.in_layers.update(compress(texts, map(self._is_in_layer, items, marks)))
+
+    def _is_in_layer(self, item: Pointer, marks: int) -> bool:
+        for index in range(marks):
+            if (mark := _get_mark(item, index)) not in self._layer_marks:
+                self._layer_marks[mark] = _get_mark_name(pointer(mark), *_NAME) and _name.raw.startswith(
+                    _LAYER_MARK
+                )
+            if self._layer_marks[mark]:
+                return True
+        return False
 
     def _read_path(self, path: Pointer, matrix: Matrix, clip: Rect) -> None:
         box = _bounds(path, matrix)
@@ -178,9 +196,10 @@ class PageObjects:
                 self.shapes.append(shape)
 
 
-def count_segments(path: Pointer) -> int:
-    """Return how many segments a filled path has, or 0 for one that is not filled."""
-    return int(_count_segments(path)) if _paint(path)[1] is not None else 0
+def count_segments(path: Pointer, least: int) -> int:
+    """Return how many segments a filled path has, or 0 if it has fewer than `least` or is not filled."""
+    count: int = _count_segments(path)
+    return count if count >= least and _paint(path)[1] is not None else 0
 
 
 def count_subpaths(path: Pointer) -> int:
@@ -201,25 +220,18 @@ def _objects(holder: Pointer, count: Any, get: Any) -> list[int]:
     return list(map(raw_function(get, c_void_p), repeat(holder), numbers))
 
 
-def _is_in_layer(item: Pointer) -> bool:
-    for index in range(_count_marks(item)):
-        if _get_mark_name(pointer(_get_mark(item, index)), *_NAME) and _name.raw.startswith(_LAYER_MARK):
-            return True
-    return False
-
-
 def _within(box: Rect, clip: Rect) -> tuple[float, float, float, float]:
     return (
-        max(box.left, clip.left),
-        max(box.top, clip.top),
-        min(box.right, clip.right),
-        min(box.bottom, clip.bottom),
+        clip.left if clip.left > box.left else box.left,
+        clip.top if clip.top > box.top else box.top,
+        clip.right if clip.right < box.right else box.right,
+        clip.bottom if clip.bottom < box.bottom else box.bottom,
     )
 
 
 def _bounds(item: Pointer, matrix: Matrix) -> Rect:
     _get_bounds(item, *_FLOAT)
-    left, bottom, right, top = _floats[:4]
+    left, bottom, right, top = _four_floats(_floats)
     a, b, c, d, e, f = matrix
     x0, x1 = a * left + c * top + e, a * right + c * bottom + e
     y0, y1 = b * left + d * top + f, b * right + d * bottom + f
@@ -237,7 +249,7 @@ def _placed(item: Pointer, matrix: Matrix) -> Matrix:
 
 def _point(segment: Pointer, matrix: Matrix) -> Point:
     _get_point(segment, _FLOAT[0], _FLOAT[1])
-    x, y = _floats[:2]
+    x, y = _two_floats(_floats)
     a, b, c, d, e, f = matrix
     return a * x + c * y + e, b * x + d * y + f
 

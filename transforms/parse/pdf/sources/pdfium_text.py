@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections import Counter
 from contextlib import closing
 from ctypes import c_uint, c_void_p
 from itertools import repeat
@@ -53,12 +54,14 @@ def _read_page(
     handle = handle_of(text.raw)
     codes = _codes(text, handle)
     boxes = floats(pdfium.FPDFText_GetLooseCharBox, 4, len(codes), repeat(handle), indices(len(codes)))
-    boxes = boxes * (1, -1, 1, -1) + (-left, top, -left, top)
+    boxes[:, 0::2] -= left
+    boxes[:, 1::2] = top - boxes[:, 1::2]
     objects, firsts, span_of = _text_objects(handle, codes, boxes)
+    pointers = dict(zip(objects, map(pointer, objects), strict=True))
 
-    drawn, annotations = PageObjects(page, set(objects)), Annotations(page)
+    drawn, annotations = PageObjects(page, pointers), Annotations(page)
     drawn.paints += [(*box.edges, 0) for box in annotations.covers]
-    spans, fonts, modes = _spans(handle, objects, firsts, drawn.overprinted)
+    spans, fonts, modes = _spans(handle, pointers, firsts, drawn.overprinted)
     spans.origins = spans.origins * (1, -1) + (-left, top)
     unmapped = _unmapped(handle, firsts, span_of, codes, spans)
     rotation = page.get_rotation() // 90
@@ -66,12 +69,13 @@ def _read_page(
         right - left, top - bottom, rotation, codes, boxes, span_of, unmapped, spans, drawn.shapes
     )
     content.fields, content.strikes = annotations.fields, annotations.strikes
-    # Spaces draw nothing either, but they never outnumber the rest.
-    content.incomplete = len(drawn.widthless) > len(objects) + _FEW_OBJECTS
-    missing = set(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
-    content.doubtful = any(map(_may_be_missing, missing))
+    widthless = Counter(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), drawn.widthless))
+    # Spaces draw nothing either. They are all that is left out of an embedded font that draws other text.
+    lost = sum(count for font, count in widthless.items() if not (font in fonts and _is_embedded(font)))
+    content.incomplete = lost > len(objects) + _FEW_OBJECTS
+    content.doubtful = any(map(_may_be_missing, widthless))
     if objects:
-        visibility = Visibility(text, content, drawn, objects, modes)
+        visibility = Visibility(text, content, drawn, pointers, modes)
         spans.faint, content.unseen = visibility.faint_spans(), visibility.unseen_glyphs()
         spans.colours = visibility.span_colours()
         trust_own_codes(content)
@@ -80,11 +84,15 @@ def _read_page(
     return content
 
 
+def _is_embedded(font: int | None) -> bool:
+    return bool(raw_function(pdfium.FPDFFont_GetIsEmbedded)(pointer(font)))
+
+
 def _may_be_missing(font: int | None) -> bool:
     """Whether it is a Korean, Chinese or Japanese font that is not embedded. PDFium has Latin ones."""
-    handle, width = ctypes.cast(font or 0, pdfium.FPDF_FONT), ctypes.c_float()
-    if pdfium.FPDFFont_GetIsEmbedded(handle):
+    if _is_embedded(font):
         return False
+    handle, width = ctypes.cast(font or 0, pdfium.FPDF_FONT), ctypes.c_float()
     return any(
         pdfium.FPDFFont_GetGlyphWidth(handle, ord(each), 1, width) and width.value > _FULL_WIDTH
         for each in "가一"
@@ -93,9 +101,12 @@ def _may_be_missing(font: int | None) -> bool:
 
 def _codes(text: pypdfium2.PdfTextPage, handle: Pointer) -> Integers:
     count = text.count_chars()
-    buffer = (ctypes.c_ushort * (2 * count + 1))()
-    if count and pdfium.FPDFText_GetText(text, 0, count, buffer) == count + 1:
-        codes = np.frombuffer(buffer, np.uint16)[:count].astype(np.int64)
+    buffer = np.zeros(2 * count + 1, np.uint16)
+    if (
+        count
+        and raw_function(pdfium.FPDFText_GetText)(handle, 0, count, pointer(buffer.ctypes.data)) == count + 1
+    ):
+        codes = buffer[:count].astype(np.int64)
     else:  # the bulk call leaves some characters out, and then no longer lines up with the boxes
         each = map(raw_function(pdfium.FPDFText_GetUnicode, c_uint), repeat(handle), indices(count))
         codes = np.fromiter(each, np.int64, count)
@@ -116,21 +127,23 @@ def _text_objects(handle: Pointer, codes: Integers, boxes: Floats) -> tuple[list
     asked = np.flatnonzero(asks)
     if not len(asked):
         return [], [], np.zeros(len(codes), np.int64)
-    answers = map(
-        raw_function(pdfium.FPDFText_GetTextObject, ctypes.c_size_t), repeat(handle), asked.tolist()
-    )
-    objects, firsts, numbers = np.unique(np.array(list(answers), np.uint64), True, True)
+    get_object = raw_function(pdfium.FPDFText_GetTextObject, ctypes.c_size_t)
+    answers = np.fromiter(map(get_object, repeat(handle), asked.tolist()), np.uint64, len(asked))
+    changes = np.append(True, answers[1:] != answers[:-1])  # most words share the object of the one before
+    asked = asked[changes]
+    objects, firsts, numbers = np.unique(answers[changes], True, True)
     # Addresses differ from run to run, so the objects are numbered in reading order.
     order = np.argsort(firsts)
-    span_of = np.argsort(order)[numbers][np.maximum(np.cumsum(asks) - 1, 0)]
+    lengths = np.diff(np.concatenate([[0], asked[1:], [len(codes)]]))
+    span_of = np.repeat(np.argsort(order)[numbers], lengths)
     return objects[order].tolist(), asked[firsts[order]].tolist(), span_of
 
 
 def _spans(
-    handle: Pointer, objects: list[int], firsts: list[int], overprinted: set[int]
+    handle: Pointer, objects: dict[int, Pointer], firsts: list[int], overprinted: set[int]
 ) -> tuple[Spans, list[int | None], Integers]:
     """Return the spans, the handle of each of their fonts, and each span's render mode."""
-    pointers = list(map(pointer, objects))
+    pointers = objects.values()
     matrices = floats(pdfium.FPDFText_GetMatrix, 6, len(firsts), repeat(handle), firsts)
     a, b, c, d = matrices[:, :4].T * floats(pdfium.FPDFTextObj_GetFontSize, 1, len(firsts), pointers)[:, 0]
     addresses = list(map(raw_function(pdfium.FPDFTextObj_GetFont, c_void_p), pointers))

@@ -10,7 +10,7 @@ import pypdfium2.raw as pdfium
 
 from docbeam.transforms.parse.pdf.content import Flags, Integers, PageContent, is_white_space
 from docbeam.transforms.parse.pdf.geometry import Floats
-from docbeam.transforms.parse.pdf.sources.pdfium_calls import fill_colours
+from docbeam.transforms.parse.pdf.sources.pdfium_calls import Pointer, fill_colours
 from docbeam.transforms.parse.pdf.sources.pdfium_shapes import PICTURE, PageObjects
 from docbeam.transforms.parse.pdf.sources.pdfium_view import PageView, greyscale, ink_boxes
 
@@ -36,19 +36,19 @@ _PAPER = 255
 
 
 class Visibility:
-    """`objects` and `modes` are the text object and the render mode of each span."""
+    """`objects` and `modes` are the text object, by its address, and the render mode of each span."""
 
     def __init__(
         self,
         text: pypdfium2.PdfTextPage,
         content: PageContent,
         drawn: PageObjects,
-        objects: list[int],
+        objects: dict[int, Pointer],
         modes: Integers,
     ) -> None:
-        self._text, self._content, self._drawn, self._objects = text, content, drawn, objects
+        self._text, self._content, self._drawn, self._objects = text, content, drawn, list(objects)
         self._inked = (content.boxes[:, 2] > content.boxes[:, 0]) & ~is_white_space(content.codes)
-        self._colours = fill_colours(objects)
+        self._colours = fill_colours(list(objects.values()))
         self._unpainted = (modes == _UNPAINTED_MODES[0]) | (modes == _UNPAINTED_MODES[1])
         self._unpainted |= (self._colours[:, 3] == 0) & (modes == pdfium.FPDF_TEXTRENDERMODE_FILL)
         self._paints = self._largest_paints()
@@ -131,7 +131,7 @@ class Visibility:
         return paints[np.sort(np.argsort(-_areas(paints))[:most])] if len(paints) > most else paints
 
     def _compare_with_paints(self) -> None:
-        boxes, spans = self._content.boxes[self._inked], self._content.span_of[self._inked]
+        boxes, spans = self._content.boxes.T.compress(self._inked, 1).T, self._content.span_of[self._inked]
         starts, ends = np.full((len(self._objects), 2), np.inf), np.full((len(self._objects), 2), -np.inf)
         cuts = np.flatnonzero(np.diff(spans, prepend=-1))
         if not len(cuts):

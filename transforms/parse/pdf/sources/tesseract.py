@@ -61,7 +61,7 @@ def read_page(path: Path, number: int, languages: str, limits: Limits) -> list[L
     for line in lines:
         size = body if 1 / _SAME_SIZE < _height(line) / body < _SAME_SIZE else _height(line)
         middle = median((word.top + word.bottom) / 2 for word in line)
-        for run in _split_at_gaps(line, _WIDE_GAP * size):
+        for run in _split_at_wide_spaces(line, _WIDE_GAP * size):
             runs.append(_run(run, middle, round(size, 1), len(runs), turns))
     return runs
 
@@ -135,7 +135,7 @@ def _height(line: list[_Word]) -> float:
     return max(heights[len(heights) * 2 // 3], 1)
 
 
-def _split_at_gaps(line: list[_Word], gap: float) -> list[list[_Word]]:
+def _split_at_wide_spaces(line: list[_Word], gap: float) -> list[list[_Word]]:
     runs = [line[:1]]
     for word in line[1:]:
         if word.text[0] == " " and word.left - runs[-1][-1].right > gap:

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from docbeam.transforms.parse.pdf.geometry import Rect, split_at_gaps, x_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, x_range
 from docbeam.transforms.parse.pdf.lines import gap_before, join_runs, split_run, text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import BULLET

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box, split_at_gaps, x_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, VerticalIndex, bounding_box, x_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Grid, Line
 from docbeam.transforms.parse.pdf.patterns import caption_start, is_math_font, is_prose_line

@@ -5,7 +5,8 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, split_at_gaps, x_range, y_range
+from docbeam.transforms.parse.gaps import split_at_gaps
+from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, x_range, y_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import caption_start

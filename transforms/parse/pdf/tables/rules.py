@@ -53,13 +53,12 @@ def read_rules(shapes: list[Shape]) -> Rules:
 
 def lattices(rules: Rules) -> list[Rules]:
     """Return groups of rules that cross. A horizontal rule that meets no other is a group of one."""
-    if not rules.horizontal:
-        return []
-    horizontal = np.array([rule.edges for rule in rules.horizontal])[:, None]
-    vertical = np.array([rule.edges for rule in rules.vertical]).reshape(1, -1, 4)
-    meets = (
-        (horizontal[..., :2] <= vertical[..., 2:] + SNAP) & (vertical[..., :2] <= horizontal[..., 2:] + SNAP)
-    ).all(axis=2)
+    if not (rules.horizontal and rules.vertical):
+        return [Rules([rule], []) for rule in rules.horizontal]
+    horizontal = np.array([rule.edges for rule in rules.horizontal]).T[:, :, None]
+    vertical = np.array([rule.edges for rule in rules.vertical]).reshape(-1, 4).T
+    meets = (horizontal[0] <= vertical[2] + SNAP) & (vertical[0] <= horizontal[2] + SNAP)
+    meets &= (horizontal[1] <= vertical[3] + SNAP) & (vertical[1] <= horizontal[3] + SNAP)
     crossed = meets.any(axis=1)
     found = [Rules([rules.horizontal[index]], []) for index in np.flatnonzero(~crossed)]
     while crossed.any():
@@ -77,10 +76,9 @@ def lattices(rules: Rules) -> list[Rules]:
 
 
 def _merged(strokes: list[Rect]) -> Rules:
-    horizontal = map(
-        bounding_box, clusters([rule for rule in strokes if rule.width > rule.height], _MERGE_GAP)
-    )
-    vertical = map(bounding_box, clusters([rule for rule in strokes if rule.width < rule.height], _MERGE_GAP))
+    wide = [rule for rule in strokes if rule.right - rule.left > rule.bottom - rule.top]
+    tall = [rule for rule in strokes if rule.right - rule.left < rule.bottom - rule.top]
+    horizontal, vertical = (map(bounding_box, clusters(each, _MERGE_GAP)) for each in (wide, tall))
     rules = Rules(
         [
             Rect(rule.left, rule.y, rule.right, rule.y)
