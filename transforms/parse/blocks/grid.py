@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import TypeVar
 
 from docbeam.schemas.document import Cell, Table
 from docbeam.transforms.parse.blocks.items import BlockItem
@@ -12,6 +13,8 @@ from docbeam.transforms.parse.draft import DraftBlock
 _SPARSEST = 30  # places on the grid for each cell, once the grid has more than the next
 _SMALL_GRID = 10_000
 _PLACE = attrgetter("row", "column")
+
+AnyItem = TypeVar("AnyItem", bound=BlockItem)
 
 
 def table_item(cells: Sequence[Cell], header_end: int | None = None) -> BlockItem:
@@ -30,7 +33,7 @@ def table_item(cells: Sequence[Cell], header_end: int | None = None) -> BlockIte
     return BlockItem(DraftBlock("table", "", table=Table(grid, header_rows)), type="table")
 
 
-def flattened(items: Iterable[BlockItem]) -> tuple[str, list[BlockItem]]:
+def flattened(items: Iterable[AnyItem]) -> tuple[str, list[AnyItem]]:
     """The items as the text of one cell or note, and the figures that it cannot hold."""
     lines, figures = [], []
     for item in items:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from docbeam.schemas.settings import Limits
 from docbeam.transforms.parse.blocks.budget import TextBudget
+from docbeam.transforms.parse.blocks.grid import flattened
 from docbeam.transforms.parse.blocks.items import BlockItem
 from docbeam.transforms.parse.blocks.numerals import spell
 from docbeam.transforms.parse.blocks.tables import flat_text, is_sparse
@@ -35,6 +36,7 @@ _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDraw
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
 _GRAPHICS = {*graphics.PICTURE_TAGS, graphics.CHART, graphics.SMART_ART, A + "p", VML + "textpath"}
 _BLOCK_TAGS = {W + "p", W + "tbl", W + "altChunk"}
+_RUN_HOLDERS = (W + "r", W + "p")
 _INLINE_TAGS = {*TEXT_TAGS, *_NOTES, *_GRAPHICS, *_BLOCK_TAGS, W + "txbxContent"}
 _LONGEST_LIFTED_SCRIPT = 3  # characters
 
@@ -73,7 +75,7 @@ class Body:
             # A note follows the block that cites it, so both fall in one section and mostly in one chunk.
             while self._cited:
                 marker, self._part, note = self._cited.popleft()
-                text, figures = self._flattened(note)
+                text, figures = flattened(self._frame(note))
                 if text:
                     yield Item(DraftBlock("paragraph", f"{marker} {text}".lstrip()), is_note=True)
                 yield from figures
@@ -86,7 +88,7 @@ class Body:
             self._part, root = part, without_page_furniture(self._package.xml(part))
             if _paper_colour(root) is None:  # a picture in a header may lie behind the whole page
                 self._paper = None
-            lines += map(without_page_numbers, self._flattened(root)[0].splitlines())
+            lines += map(without_page_numbers, flattened(self._frame(root))[0].splitlines())
         self._part = self._package.main
         return "\n".join(dict.fromkeys(line for line in lines if any(map(str.isalnum, line))))
 
@@ -192,7 +194,7 @@ class Body:
         figures: list[Item] = []
 
         def cell_text(cell: Element) -> str:
-            text, found = self._flattened(cell)
+            text, found = flattened(self._frame(cell))
             figures.extend(found)
             return text
 
@@ -202,16 +204,6 @@ class Body:
         if is_sparse(table):
             return [Item(DraftBlock("paragraph", flat_text(table))), *figures]
         return [Item(DraftBlock("table", "", table=table), type="table"), *figures]
-
-    def _flattened(self, container: Element) -> tuple[str, list[Item]]:
-        """The text of a cell or a note, and the figures that it cannot hold."""
-        lines, figures = [], []
-        for item in self._frame(container):
-            if item.block.kind == "figure":
-                figures.append(item)
-            else:
-                lines.append(flat_text(item.block.table) if item.block.table else item.block.text)
-        return "\n".join(lines), figures
 
     def _imported(self, element: Element) -> list[Item]:
         part = self._package.target(self._part, element.get(R + "id"))
@@ -244,7 +236,8 @@ class Body:
 
 
 def _run_of(element: Element) -> Element | None:
-    return next(element.iterancestors(W + "r", W + "p"), None)
+    parent = element.getparent()
+    return parent if parent is None or parent.tag in _RUN_HOLDERS else _run_of(parent)
 
 
 def _paper_colour(root: Element) -> str | None:

@@ -1,7 +1,9 @@
 """The properties of a run that change what its text reads as."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from docbeam.transforms.parse.docx.markup import W, is_on
 from docbeam.transforms.parse.office.markup import Element, number
@@ -13,7 +15,7 @@ _COLOUR = re.compile("[0-9A-F]{6}")
 _MIN_RISE = 6  # half points; text is often moved by less, to line it up
 
 
-class RunFormat(NamedTuple):
+class RunFormat(Struct, frozen=True, gc=False):
     hidden: bool = False
     struck: bool = False
     double_struck: bool = False
@@ -28,22 +30,24 @@ class RunFormat(NamedTuple):
         """Return this format with the given `w:rPr` applied over it."""
         changes: dict[str, object] = {}
         for element in () if properties is None else properties:
-            name, setting = str(element.tag).removeprefix(W), element.get(W + "val")
+            if not (name := _NAMES.get(element.tag)):
+                continue
+            setting = element.get(_VALUE)
             if name in _SWITCHES:
                 changes[_SWITCHES[name]] = is_on(element)
             elif name == "vertAlign":
                 changes["superscript"] = setting == "superscript"
             elif name == "position":
                 changes["lifted"] = (number(setting) or 0) >= _MIN_RISE
-            elif name == "rFonts" and (element.get(W + "ascii") or element.get(W + "asciiTheme")):
-                changes["font"] = element.get(W + "ascii") or ""
+            elif name == "rFonts" and ((font := element.get(_FONT)) or element.get(_THEME_FONT)):
+                changes["font"] = font or ""
             elif name == "color":
                 changes["colour"] = _colour(setting)
             elif name == "shd":
                 changes["shading"] = shading_of(element)
             elif name == "highlight":
                 changes["highlight"] = None if setting == "none" else _HIGHLIGHTS.get(setting or "", setting)
-        return self._replace(**changes) if changes else self  # type: ignore[arg-type]
+        return replace(self, **changes) if changes else self
 
     def is_invisible(self, background: str | None) -> bool:
         """Whether it is hidden, or has the colour of what is behind it. None is an unknown background."""
@@ -54,6 +58,10 @@ class RunFormat(NamedTuple):
 
 
 _SWITCHES = {"vanish": "hidden", "strike": "struck", "dstrike": "double_struck"}
+_NAMES: dict[object, str] = {
+    W + name: name for name in (*_SWITCHES, "vertAlign", "position", "rFonts", "color", "shd", "highlight")
+}
+_VALUE, _FONT, _THEME_FONT = W + "val", W + "ascii", W + "asciiTheme"
 
 
 def shading_of(shading: Element | None) -> str | None:
