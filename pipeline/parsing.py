@@ -26,7 +26,7 @@ from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.source_file import SourceFile
 from docbeam.transforms.steps import Steps
 
-_AHEAD = 8  # documents a core may be ahead of the one being given out
+_AHEAD = 16  # documents a core may be ahead of the one being given out
 
 
 class Parsed(Struct):

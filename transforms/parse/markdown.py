@@ -12,8 +12,11 @@ from docbeam.transforms.parse.table_files import table_rows
 BULLET = re.compile(r"[-*•‣∙·▪▫◦●■\uf0a7\uf0b7]\s+")
 _ORDINAL = re.compile(r"([0-9]{1,9})[.)] ")
 # Only what a renderer would act on, so that snake_case, [1] and R&D read as they were written.
-_INLINE = re.compile(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\](?=[(:])")
-_LINE_START = re.compile(r"^(?:[0-9]+(?=[.)](?:\s|$))|(?=[#>|=:]|[-+](?:[-:|\s]|$)))")
+# It opens with one class of characters, which `re` scans for several times as fast as for alternatives.
+_INLINE = re.compile(
+    r"[\\`*~_<&\]](?:(?<=[\\`*~])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=<)(?=\S)|(?<=&)(?=#?\w+;)|(?<=\])(?=[(:]))"
+)
+_LINE_START = re.compile(r"[0-9]+(?=[.)](?:\s|$))|(?=[#>|=:]|[-+](?:[-:|\s]|$))")
 
 
 def to_markdown(document: ParsedDocument, *, link_assets: bool = False) -> str:
@@ -51,11 +54,16 @@ def asset_links(asset: Asset) -> dict[str, str]:
 
 
 def _escape(text: str) -> str:
-    return _INLINE.sub(r"\\\g<0>", text)
+    return _INLINE.sub(lambda match: "\\" + match[0], text)
+
+
+def _with_start_escaped(line: str) -> str:
+    start = _LINE_START.match(line)
+    return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
 def _paragraph(text: str, indent: int = 0) -> str:
-    lines = (_LINE_START.sub(r"\g<0>\\", _escape(line.strip())) for line in text.split("\n"))
+    lines = (_with_start_escaped(_escape(line.strip())) for line in text.split("\n"))
     return ("  \n" + " " * indent).join(filter(None, lines))
 
 

@@ -25,7 +25,7 @@ from docbeam.transforms.parse import sandbox_child
 
 T = TypeVar("T")
 
-_POLL_MILLISECONDS = 100
+_POLL_SECONDS = 0.1
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
 _IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
 _idle: list["_Child"] = []  # the one that was used last is at the end
@@ -41,7 +41,7 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, po
     except BaseException:
         child.kill()
         raise
-    if child.memory() > _BLOATED:
+    if child.is_bloated():
         child.kill()
     else:
         _keep(child)
@@ -80,7 +80,7 @@ def _end_idle_children() -> None:
 
 
 class _Child:
-    idle_since = 0.0
+    idle_since = _measured_at = 0.0
 
     def __init__(self, pool: str) -> None:
         self.pool = pool
@@ -106,7 +106,7 @@ class _Child:
             self.connection.send_bytes(
                 pickle.dumps((limits.parse_seconds, pickle.dumps((function, arguments))))
             )
-            while not self._replies.poll(_POLL_MILLISECONDS):
+            while not self._replies.poll(1000 * _POLL_SECONDS):
                 interrupt.check()
                 if time.monotonic() > deadline:
                     raise _over_limit(f"{limits.parse_seconds} s", "parse_seconds")
@@ -123,6 +123,13 @@ class _Child:
             raise DocumentError(
                 ErrorCode.PARSE_FAILED, "The parser crashed on this file. Open it and save it again."
             ) from None
+
+    def is_bloated(self) -> bool:
+        """Looks only now and then, since that costs more than reading a small file."""
+        if (now := time.monotonic()) < self._measured_at + _POLL_SECONDS:
+            return False
+        self._measured_at = now
+        return self.memory() > _BLOATED
 
     def memory(self) -> int:
         try:

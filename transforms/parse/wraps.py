@@ -73,12 +73,13 @@ def _usage(texts: list[str], contexts: set[Wrap]) -> Counter[Wrap]:
     """How much more often the document writes each context apart than together, away from line ends."""
     usage: Counter[Wrap] = Counter()
     words: Counter[str] = Counter()
+    starts = {after for _, after in contexts}  # which few words have, and which is quick to look up
     for line in (line for text in texts for line in text.split(WRAP)):
         in_line = line.split()
         words.update(in_line)
-        usage.update(context for context in map(_context, pairwise(in_line)) if context in contexts)
+        usage.update(_context(pair) for pair in pairwise(in_line) if pair[1][:_CONTEXT] in starts)
     for word, count in words.items():
         for cut in range(1, min(len(word), _LONGEST_WORD)):
-            if (context := _context((word[:cut], word[cut:]))) in contexts:
-                usage[context] -= count
+            if word[cut : cut + _CONTEXT] in starts:
+                usage[_context((word[:cut], word[cut:]))] -= count
     return usage

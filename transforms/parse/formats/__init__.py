@@ -1,6 +1,7 @@
 """The format registry. Listings, uploads, messages and fingerprints all read it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from docbeam.schemas.errors import DocumentError, ErrorCode
@@ -75,5 +76,6 @@ class Formats:
             return None
 
 
+@lru_cache(maxsize=4096)  # each stage asks for a document's format
 def suffix_of(name: str) -> str:
     return PurePosixPath(name).suffix.lower()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from docbeam.schemas.document import Metadata, Segment, TocEntry
@@ -31,12 +32,12 @@ _PLACEHOLDER = re.compile(
 
 
 def read_metadata(draft: Draft, name: str) -> Metadata:
-    opening = opening_blocks(draft)
+    opening, stem = opening_blocks(draft), PurePosixPath(name).stem
     metadata = Metadata(toc=table_of_contents(draft.segments))
     for origin, findings in (
         ("text", _from_text(draft, opening)),
         ("properties", _from_properties(draft, opening)),
-        ("file name", [("doi", doi_in_name(name)), ("publication_year", year_in_name(name))]),
+        ("file name", [("doi", doi_in_name(stem)), ("publication_year", year_in_name(stem))]),
     ):
         for field, value in findings:
             if value and getattr(metadata, field) is None:
@@ -73,6 +74,8 @@ def _from_text(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
 def _from_properties(draft: Draft, opening: list[DraftBlock]) -> Iterator[Finding]:
     stated = {key: " ".join(value[:_LONGEST_PROPERTY].split()) for key, value in draft.properties.items()}
     stated = {key: value for key, value in stated.items() if not _PLACEHOLDER.match(value)}
+    if not stated:
+        return
     # A paper prints all of this on its first page, and any PDF with a title there prints its own
     # title and authors. What they do not print is left over from a template, or names the typist.
     is_paper = any(block.role == "abstract" for block in opening)

@@ -1,7 +1,6 @@
 """The DOI, the venue and the year, from the small print of the first page or from the file's name."""
 
 import re
-from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from docbeam.schemas.doi import DOI, find_dois
@@ -33,6 +32,8 @@ _DATED = [
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _MONTH_AND_DAY = r"\s?[년./-]\s?\d\d?\s?[월./-]?(?:\s?\d\d?\s?[일.]?)?"
 _DATE = re.compile(rf"(?i)(?:\d\d? )?(?:{_MONTH} (?:\d\d?,? )?)?{_YEAR}(?:{_MONTH_AND_DAY})?")
+_DOI_PREFIX = re.compile(r"(?<![\d.])(10\.\d{4,9})[_@:]")
+_YEAR_IN_NAME = re.compile(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?!\d|\.\d{4})")
 
 
 def doi_in(texts: list[str]) -> str | None:
@@ -41,10 +42,9 @@ def doi_in(texts: list[str]) -> str | None:
     return max((doi for doi in found if doi.startswith(found[0])), key=len, default=None)
 
 
-def doi_in_name(name: str) -> str | None:
+def doi_in_name(stem: str) -> str | None:
     """Return the DOI in a file's name, where some other character stands for its slash."""
-    stem = unquote(PurePosixPath(name).stem)
-    return doi_in([re.sub(r"(?<![\d.])(10\.\d{4,9})[_@:]", r"\1/", stem)])
+    return doi_in([_DOI_PREFIX.sub(lambda prefix: f"{prefix[1]}/", unquote(stem))])
 
 
 def venue_in(texts: list[str]) -> str | None:
@@ -63,8 +63,7 @@ def year_of_date(texts: list[str]) -> int | None:
     return next((int(match[1]) for text in texts if (match := _DATE.fullmatch(text))), None)
 
 
-def year_in_name(name: str) -> int | None:
+def year_in_name(stem: str) -> int | None:
     """Return the year in a file's name, if there is just one and it is no part of a longer number."""
-    stem = DOI.sub("", PurePosixPath(name).stem)
-    years = set(re.findall(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?!\d|\.\d{4})", stem))
+    years = set(_YEAR_IN_NAME.findall(DOI.sub("", stem)))
     return int(years.pop()) if len(years) == 1 else None
