@@ -1,5 +1,6 @@
 """Files of queries, for comparing generations."""
 
+import re
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -23,7 +24,7 @@ class Query(msgspec.Struct):
 def read_queries(location: str) -> list[Query]:
     """Read one query a line: plain text, or a JSON object."""
     try:
-        lines = files_at(location).read(location).decode("utf-8-sig").split("\n")
+        lines = re.split(r"\r\n?|\n", files_at(location).read(location).decode("utf-8-sig"))
     except OSError as error:
         raise UsageError(f"The queries in {location} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:

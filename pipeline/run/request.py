@@ -20,6 +20,7 @@ from docbeam.schemas.text import canonical
 from docbeam.transforms.sources.exclusions import folder_of, relative_pattern
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.source_file import may_exist
+from docbeam.transforms.sources.spellings import as_on_disk
 
 
 class Request(Struct, frozen=True):
@@ -161,7 +162,9 @@ def find_job(workspace: Workspace, name: str, within: Generation | None = None) 
     job = jobs.load(workspace.catalog, generation, [wanted]).get(wanted)
     if job is None or job.state == "removed":
         location = wanted if wanted.startswith(ROW) else locate(name)
-        job = next(iter(surveys.of_file(workspace.catalog, generation, location)), job)
+        spellings = dict.fromkeys([location, as_on_disk(location)])
+        found = (each for path in spellings for each in surveys.of_file(workspace.catalog, generation, path))
+        job = next(found, job)
     if job is None:
         raise UsageError(f"The index has no document {wanted}. `docbeam status --documents` lists their ids.")
     return job

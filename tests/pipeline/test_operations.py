@@ -136,7 +136,7 @@ def test_a_generation_waits_and_is_searched_and_compared(project, run, other_mod
 
     assert first("--generation=2")["end"] <= 60 < first()["end"]  # so it has caught up on the other file
     assert run("search", "heron", "--generation=7")[0] == 2
-    queries = project.write("../queries.txt", 'walrus\n\n{"query": "heron", "document": "heron.txt"}\n')
+    queries = project.write("../queries.txt", 'walrus\r\r{"query": "heron", "document": "heron.txt"}\n')
     compared = json.loads(run("index", "compare", "--queries", queries, "-k=1", "--json")[1])
     assert (compared["old"], compared["new"], compared["mean_reciprocal_rank"]) == (1, 2, [1, 1])
     assert [each["changed"] for each in compared["queries"]] == [False, False]  # though cut differently

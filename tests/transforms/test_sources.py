@@ -88,11 +88,31 @@ def test_manifests_as_people_save_them(project, name, content):
         ("m.csv", "file,id\na.txt,1", "header with a `source` column"),
         ("m.csv", "source\na,b.txt", "Line 2 .* more cells"),
         ("m.csv", "source\n한글.txt".encode("cp949"), "not UTF-8"),
+        ("m.csv", "source\na.txt".encode("utf-16-le"), "not UTF-8"),
+        ("m.csv", "source,team,team\na.txt,x,y", "Line 1 .* named team"),
+        ("m.txt", "source,team\na.txt,x", "must end in .csv"),
+        ("m.jsonl", '{"source": "a.txt", "year": NaN}', "no NaN"),
     ],
 )
 def test_a_bad_manifest_names_its_line(project, name, content, said):
     with pytest.raises(UsageError, match=said):
         list(read_manifest(str(project.write(name, content)), None))
+
+
+def test_a_header_may_space_its_names(project):
+    [row] = read_manifest(str(project.write("m.csv", "Document ID,Text\n7,No toner.")), None)
+    assert (row.document_id, row.text) == ("7", "No toner.")
+
+
+@pytest.mark.parametrize(("saved", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_path_is_found_as_another_system_saved_it(project, saved, typed):
+    file = project.write(unicodedata.normalize(saved, "자료/보고서.txt"), "Found.")
+    path = unicodedata.normalize(typed, "자료/보고서.txt")
+    for line in (path, path.replace("/", "\\")):
+        [ref] = read_manifest(str(project.write("m.csv", f"source\n{line}")), None)
+        assert ref.source == str(file)
+    assert project.ingest(project.docs / path).documents.indexed == 1
+    assert project.json("show", project.docs / path)["source"] == str(file)
 
 
 def test_a_manifest_gives_ids_types_and_metadata(project):

@@ -21,6 +21,7 @@ from docbeam.transforms.sources.exclusions import Exclusions
 from docbeam.transforms.sources.globs import matches
 from docbeam.transforms.sources.manifest import read_manifest
 from docbeam.transforms.sources.source_file import with_info
+from docbeam.transforms.sources.spellings import as_on_disk
 
 # The names of the counts that a listing keeps.
 PASSED_OVER = "passed_over:"
@@ -93,7 +94,7 @@ class Listing:
         """A name that exists is taken as it is, even with `[` in it. Only otherwise is it a pattern."""
         if not text:
             raise UsageError("A source is empty. Give a file, a folder or a pattern.")
-        location = locate(text)
+        location = as_on_disk(locate(text))
         files = files_at(location)
         if files.stat(location):
             return Source("file", location)

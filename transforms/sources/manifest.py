@@ -2,8 +2,11 @@
 
 import csv
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TextIO
+from io import BufferedReader
+from typing import Any, TextIO, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -13,13 +16,13 @@ from docbeam.schemas.errors import UsageError
 from docbeam.schemas.jobs import ROW, DocumentRef
 from docbeam.schemas.text import canonical, canonical_values, sha256
 from docbeam.transforms.identity import document_id, given_id
+from docbeam.transforms.sources.spellings import as_on_disk
 
 _SOURCE_KEYS = ("source", "uri", "path")
 _ID_KEYS = ("id", "document_id")
 _LONGEST_CELL = 100_000_000
 _DELIMITERS = ",;\t"
 _ONE_OBJECT = 'It must be one JSON object, such as {"source": "a.pdf"}.'
-_UNPACK_ARRAY = "It opens a JSON array. Put one object on each line instead, as `jq -c '.[]'` does."
 
 Entry = dict[str, Any]
 
@@ -33,9 +36,11 @@ def read_manifest(location: str, root: str | None) -> Iterator[DocumentRef]:
             files_at(location).local_copy(location) as path,
             path.open(encoding="utf-8-sig", newline="") as file,
         ):
+            if b"\0" in cast(BufferedReader, file.buffer).peek()[:2]:  # English in UTF-16 is valid UTF-8 too
+                raise UnicodeError
             for line, entry in read(file):  # noqa: B007  (named in the message below)
                 yield entry_ref(entry, location.rpartition("/")[0], root, location)
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise UsageError(
             f"The manifest {name} is not UTF-8. Save it as UTF-8 (in Excel: CSV UTF-8)."
         ) from None
@@ -53,7 +58,7 @@ def entry_ref(entry: Entry, base: str, root: str | None, manifest: str | None = 
     source, given, content_type = (_take(entry, keys) for keys in (_SOURCE_KEYS, _ID_KEYS, ("content_type",)))
     identity = given and given_id(given)
     if source and "\0" not in source:
-        source = locate(source, base)
+        source = as_on_disk(locate(source, base))
         ref = DocumentRef(identity or document_id(source, root), source)
     elif identity and not source and (text := _take_text(entry)) is not None:
         ref = DocumentRef(identity, f"{ROW}{identity}", size=len(text), stamp=sha256(text), text=text)
@@ -95,8 +100,12 @@ class _BadLine(Exception):
     """Its number, and what is wrong with it."""
 
 
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
 def _take(entry: Entry, names: tuple[str, ...]) -> str | None:
-    spelled = {key.strip().lower().replace("-", "_").replace(" ", "_"): key for key in entry}
+    spelled = {_plain(key): key for key in entry}
     for name in names:
         if name in spelled:
             value = entry.pop(spelled[name])
@@ -107,7 +116,7 @@ def _take(entry: Entry, names: tuple[str, ...]) -> str | None:
 
 
 def _take_text(entry: Entry) -> str | None:
-    key = next((key for key in entry if key.strip().lower() == "text"), None)
+    key = next((key for key in entry if _plain(key) == "text"), None)
     if key is None:
         return None
     text = entry.pop(key) or ""
@@ -122,13 +131,26 @@ def _json_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
             try:
                 entry = msgspec.json.decode(line, type=Entry | str)
             except (msgspec.DecodeError, RecursionError):
-                advice = _UNPACK_ARRAY if line.lstrip().startswith("[") else _ONE_OBJECT
-                raise _BadLine(number, advice) from None
+                raise _BadLine(number, _why_not_json(line.lstrip())) from None
             yield number, {"source": entry} if isinstance(entry, str) else entry
+
+
+def _why_not_json(line: str) -> str:
+    if line.startswith("["):
+        return "It opens a JSON array. Put one object on each line instead, as `jq -c '.[]'` does."
+    if not line.startswith("{"):
+        return f"{_ONE_OBJECT} To be read as CSV, the name must end in .csv or .tsv."
+    if re.search(r":\s*(NaN|-?Infinity)\b", line):
+        return "JSON has no NaN or Infinity. Write null for a missing value."
+    return _ONE_OBJECT
 
 
 def _csv_entries(file: TextIO) -> Iterator[tuple[int, Entry]]:
     skipped, delimiter, columns = _csv_header(file)
+    if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
+        raise _BadLine(
+            skipped, f"Two columns are named {twice[0]}. Rename one, or give a list in JSON Lines."
+        )
     kept_empty = (
         [] if _has_any(columns, _SOURCE_KEYS) else [each for each in columns if each.lower() == "text"]
     )
@@ -163,4 +185,4 @@ def _csv_header(file: TextIO) -> tuple[int, str, list[str]]:
 
 
 def _has_any(columns: list[str], names: tuple[str, ...]) -> bool:
-    return any(column.lower() in names for column in columns)
+    return any(_plain(column) in names for column in columns)
