@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Attribute(NamedTuple):
     order: str
 
 
+@lru_cache(4096)
 def normalize_key(key: str) -> str:
     return shortened(canonical(canonical(key).strip().casefold()))
 

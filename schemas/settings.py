@@ -209,7 +209,7 @@ class JobSettings(Section, frozen=True):
     backoff_seconds: Seconds = 1.0
     outage_seconds: Seconds = 120.0
     lease_seconds: Positive = 600
-    wave_documents: Positive = 500
+    wave_documents: Positive = 2000
     wave_mb: Positive = 64
 
 

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from docbeam.schemas.text import canonical, sha256
@@ -61,6 +62,11 @@ def read_value(value: str | float | bool) -> Value:
     text = canonical(value).strip()
     if len(text) > _LONGEST:
         return Value(shortened(text))
+    return _read_text(text)
+
+
+@lru_cache(4096)  # most documents share their values
+def _read_text(text: str) -> Value:
     if text.lower() in ("true", "false"):
         return Value(text.lower())
     return _read_number(text) or _read_date(text) or Value(text, AMBIGUOUS * _is_ambiguous(text))

@@ -80,6 +80,7 @@ class Steps:
             chosen,
             encoding and require_known(encoding),
             self.rewrite.function if self.rewrite else None,
+            file.ref.size,
         )
 
     def encoding(self, ref: DocumentRef) -> str | None:

@@ -155,6 +155,7 @@ class Index(RuleBasedStateMachine):
             assert list(self.project.output.glob(f"chunks/documents/{identity}/g1-t{stored.token}.parquet"))
             self.tokens[identity] = stored.token
             committed += [unit.key for unit in own]
+        self.workspace.local.catch_up(self.generation)
         found = self.workspace.local.vector_search(
             self.generation, bytes(4 * self.generation.model.dimension), 100
         )

@@ -1,6 +1,8 @@
 """Parses a local file: its format's reader in a child process, then assembly and the rewrite here."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ from docbeam.transforms.parse.formats.base import Format, read_draft
 from docbeam.transforms.parse.rewrite import rewrite_document
 from docbeam.transforms.parse.sandbox import run_isolated
 
+_READ_IN_PROCESS = 64 * 1024  # bytes of plain text, which cost less to read than to send to a child
+
 
 class LocalFile(NamedTuple):
     """Its methods raise `DocumentError`, and are safe to call from several threads.
@@ -27,6 +31,7 @@ class LocalFile(NamedTuple):
     format: Format
     encoding: str | None = None  # in place of the settings'
     rewrite: Callable[[str], str] | None = None
+    size: float = math.inf  # if it is known
 
     def parse(self, settings: Settings, assets_dir: Path | None) -> ParsedDocument:
         return self.assembled(self.read(settings, assets_dir), assets_dir)
@@ -34,8 +39,11 @@ class LocalFile(NamedTuple):
     def read(self, settings: Settings, assets_dir: Path | None, *more: Any) -> Draft:
         """`more` goes to the format's reader."""
         parse = replace(settings.parse, encoding=self.encoding or settings.parse.encoding)
-        limits = settings.limits
-        return run_isolated(limits, read_draft, self.format, self.path, parse, limits, assets_dir, *more)
+        read = partial(read_draft, self.format, self.path, parse, settings.limits, assets_dir, *more)
+        if self.format.is_plain and self.size <= _READ_IN_PROCESS:
+            with blaming_docbeam():
+                return read()
+        return run_isolated(settings.limits, read)
 
     def assembled(self, draft: Draft, assets_dir: Path | None) -> ParsedDocument:
         with blaming_docbeam():

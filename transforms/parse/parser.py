@@ -36,9 +36,9 @@ class Parser:
             return stored
         parsed_as = self._steps.parse_fingerprint(claim.ref, "upstage", "ocr")
         try:
-            return self.with_assets(
-                file, claim, parsed_as, partial(self._steps.local_file(file).parse, settings)
-            )
+            if (local := self._steps.local_file(file)).format.is_plain:
+                return WholeDocument(claim, local.parse(settings, None), parsed_as)
+            return self.with_assets(file, claim, parsed_as, partial(local.parse, settings))
         except DocumentError as error:
             if error.code != ErrorCode.OCR_REQUIRED:
                 raise

@@ -1,8 +1,9 @@
 """The read stage: claim a version of each document, and parse it or take its stored parse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +25,9 @@ from docbeam.transforms.sources.encodings import is_utf8
 from docbeam.transforms.sources.source_file import SourceFile
 from docbeam.transforms.steps import Steps
 
+T = TypeVar("T")
+
+_SMALL_AT_ONCE, _SMALL_BYTES = 32, 4096
 _READS = 3  # of a file that keeps changing
 _CLAIMED_AT_ONCE, _FETCHED_AT_ONCE = 500, 256 * MEGABYTE
 
@@ -83,8 +87,11 @@ class DocumentReader:
                     break
 
     def _look(self, files: Sequence[SourceFile]) -> list[_Item]:
-        remote = any(is_remote(file.ref.source) for file in files)
-        return list((io_pool() if remote else compute_pool(self._run.settings)).map(self._look_at, files))
+        if any(is_remote(file.ref.source) for file in files):
+            return list(io_pool().map(self._look_at, files))
+        groups = _small_together(files, lambda file: file.ref)
+        looked = compute_pool(self._run.settings).map(lambda group: list(map(self._look_at, group)), groups)
+        return list(chain.from_iterable(looked))
 
     def _look_at(self, file: SourceFile) -> _Item:
         interrupt.check()
@@ -147,9 +154,13 @@ class DocumentReader:
                 yield outcome
         settings, ended, failures = self._run.settings, [], []
         claimed = self._claim([item for item in items if not _is_deleted(item)])
-        for item, claim, result in map_unordered(
-            compute_pool(settings), self._parse, claimed, 2 * compute_threads(settings)
-        ):
+        parsed = map_unordered(
+            compute_pool(settings),
+            lambda group: list(map(self._parse, group)),
+            _small_together(claimed, lambda each: each.claim.ref),
+            2 * compute_threads(settings),
+        )
+        for item, claim, result in chain.from_iterable(parsed):
             if isinstance(result, DocumentError):
                 failures.append((claim, result))
                 continue
@@ -200,6 +211,11 @@ class DocumentReader:
         if item.original:
             return whole and self._parser.copy(whole, item.original)
         return self._parser.first_reading(item.file, claim) if item.file and not whole else whole
+
+
+def _small_together(items: Iterable[T], ref_of: Callable[[T], DocumentRef]) -> Iterator[list[T]]:
+    """Group very small documents, which cost less to read than to hand to a thread."""
+    return in_batches(items, _SMALL_AT_ONCE, _SMALL_BYTES, lambda item: ref_of(item).size or _SMALL_BYTES)
 
 
 def _is_deleted(item: _Item) -> bool:

@@ -42,6 +42,7 @@ class Format(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()  # other media types that mean this format
     also_sent_as: tuple[str, ...] = ()  # media types that do not name it, but do not contradict its suffix
     is_office_zip: bool = False  # so a damaged or encrypted container is this format's, and no other's
+    is_plain: bool = False  # its reader uses no library, takes linear time, and makes no assets
     text_size: TextSize | None = None  # for estimates; None takes the file's size
 
     def load_reader(self) -> Reader:

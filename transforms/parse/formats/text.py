@@ -15,6 +15,7 @@ TEXT = Format(
     reader=f"{__name__}:read_text",
     version=2,
     settings=("pictures", "encoding"),
+    is_plain=True,
     also_sent_as=("text/markdown", "text/x-markdown"),
 )
 
