@@ -50,7 +50,7 @@ setup(
         "numpy>=2",
         "olefile>=0.47",
         "onnx>=1.18,<2",
-        "onnxruntime>=1.22,<2",
+        "onnxruntime>=1.32,<2",
         "opensearch-py>=3,<4",
         "pdfplumber>=0.11,<0.12",
         "pillow>=10",

@@ -1,4 +1,4 @@
-"""Ways to run the encoder, each against the one that docbeam uses: speed, and cosine to fp32.
+"""Ways to run the encoder, each against plain int8: speed, and cosine to fp32.
 
     python -m benchmarks.encoder TEXTS_FOLDER [--model NAME] [--texts 60]
 
@@ -12,16 +12,19 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto
 
 from benchmarks import encoder_runtimes
 from docbeam.backends.models.checkpoint import Checkpoint
 from docbeam.backends.models.encoder import open_session
-from docbeam.backends.models.onnx_graph import GraphBuilder, save_encoder
+from docbeam.backends.models.onnx_graph import GraphBuilder, HalfAttentionBuilder, save_encoder
 from docbeam.schemas.settings import EmbedSettings
+
+_PLAIN, _PACKED = "int8", "eight texts a call"
+_PACKED_TEXTS = 8  # copies of one, so that there is no padding: the most that packing could gain
 
 Run = Callable[[list[int]], np.ndarray]  # from token ids to the first token's state
 
@@ -36,8 +39,8 @@ class FlashAttention(GraphBuilder):
         return self.node("MultiHeadAttention", *projected, domain="com.microsoft", num_heads=self.heads)
 
 
-class HalfAttention(FlashAttention):
-    """Both products in fp16, and the softmax in fp32."""
+class Int8Attention(FlashAttention):
+    """Both products in int8, and the softmax in fp32."""
 
     def by_head(self, state, name):
         shape = np.array([-1, self.heads, self.config["hidden_size"] // self.heads])
@@ -47,10 +50,6 @@ class HalfAttention(FlashAttention):
             for each, order in zip(self.projected(state, name), orders, strict=True)
         ]
 
-    def product(self, left, right):
-        halves = [self.node("Cast", each, to=TensorProto.FLOAT16) for each in (left, right)]
-        return self.node("Cast", self.node("MatMul", *halves), to=TensorProto.FLOAT)
-
     def attention(self, state, name):
         width = self.config["hidden_size"]
         query, key, value = self.by_head(state, name)
@@ -58,8 +57,6 @@ class HalfAttention(FlashAttention):
         mixed = self.product(self.node("Softmax", self.product(query, key)), value)
         return self.node("Reshape", self.node("Transpose", mixed, perm=[1, 0, 2]), np.array([1, -1, width]))
 
-
-class Int8Attention(HalfAttention):
     def product(self, left, right):
         (a, a_scale, a_zero), (b, b_scale, b_zero) = map(self.quantised, (left, right))
         return self.node(
@@ -82,18 +79,26 @@ def variants(checkpoint: Checkpoint, folder: Path) -> Iterator[tuple[str, Run]]:
     def vectors(ids: list[int]) -> np.ndarray:
         return (words[ids] + positions[: len(ids)])[None]
 
+    def run(session, copies: int, ids: list[int]) -> np.ndarray:
+        return session.run(None, {"vectors": vectors(ids).repeat(copies, axis=0)})[0][0, 0]
+
     for name, builder, int8, first_only in (
         ("fp32", GraphBuilder, False, True),
-        ("docbeam", GraphBuilder, True, True),
+        (_PLAIN, GraphBuilder, True, True),
+        (_PACKED, GraphBuilder, True, True),
         ("the whole last layer", GraphBuilder, True, False),
         ("flash attention", FlashAttention, True, True),
-        ("attention in fp16", HalfAttention, True, True),
+        ("attention in fp16", HalfAttentionBuilder, True, True),
         ("attention in int8", Int8Attention, True, True),
     ):
         graph = builder(weights, checkpoint.config, int8=int8, first_only=first_only).encoder()
+        graph.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "texts"
+        graph.graph.output[0].type.tensor_type.shape.dim[0].dim_param = "texts"
         save_encoder(graph, folder / f"{name}.onnx", int8=int8)
-        session = open_session(folder / f"{name}.onnx")
-        yield name, lambda ids, session=session: session.run(None, {"vectors": vectors(ids)})[0][0, 0]
+        yield (
+            name,
+            partial(run, open_session(folder / f"{name}.onnx"), _PACKED_TEXTS if name == _PACKED else 1),
+        )
     with suppress(ImportError):
         yield "OpenVINO", encoder_runtimes.with_openvino(checkpoint, weights, vectors, folder)
     with suppress(ImportError):
@@ -120,11 +125,12 @@ def main() -> None:
                 state = run(ids)
                 seconds[name] += time.process_time() - started
                 states[name].append(state / np.linalg.norm(state))
+    seconds[_PACKED] /= _PACKED_TEXTS
     tokens = sum(map(len, texts))
-    print(f"{tokens / len(texts):.0f} tokens a text; {tokens / seconds['docbeam']:.0f} a CPU second")
+    print(f"{tokens / len(texts):.0f} tokens a text; {tokens / seconds[_PLAIN]:.0f} a CPU second")
     for name in runs:
         cosines = (np.array(states[name]) * states["fp32"]).sum(axis=1)
-        ratio = seconds[name] / seconds["docbeam"]
+        ratio = seconds[name] / seconds[_PLAIN]
         print(f"{name:22} {ratio:5.2f}x the time; cosine {cosines.mean():.4f}, at least {cosines.min():.4f}")
 
 

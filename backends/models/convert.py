@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from docbeam.backends.models.card import CARD, ModelCard
 from docbeam.backends.models.checkpoint import Checkpoint, Weights
 from docbeam.backends.models.encoder import open_session
-from docbeam.backends.models.onnx_graph import GraphBuilder, Tensor, save_encoder
+from docbeam.backends.models.onnx_graph import GraphBuilder, Tensor, builders, save_encoder
 
 _POOLINGS = {
     "cls": "cls_token",
@@ -24,6 +24,7 @@ _POOLINGS = {
 }
 _SAMPLE = "The library lends five books for 20 days. 도서관은 매주 월요일에 문을 닫습니다."
 _LEAST_COSINE = 0.95  # of int8's hidden states to fp32's
+_AS_GOOD = 0.003  # a smaller difference in that cosine is rounding noise
 
 log = logging.getLogger(__name__)
 
@@ -43,14 +44,15 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
     types = weights["embeddings.token_type_embeddings.weight"]
     save_file({"positions": positions, "types": types, **head}, folder / "tables.safetensors")
 
-    def build(int8: bool) -> onnx.ModelProto:
-        return GraphBuilder(weights, checkpoint.config, int8=int8, first_only=pooling == ["cls"]).encoder()
+    def build(builder: type[GraphBuilder], int8: bool) -> onnx.ModelProto:
+        return builder(weights, checkpoint.config, int8=int8, first_only=pooling == ["cls"]).encoder()
 
     if int8:
         ids = tokenizer.compile().encode(_SAMPLE).ids[: len(positions)]
-        _save_int8(build, words[ids] + positions[: len(ids)] + types[0], folder / "encoder.onnx")
+        sample = words[ids] + positions[: len(ids)] + types[0]
+        _save_int8(build, builders(checkpoint.config), sample, folder / "encoder.onnx")
     else:
-        save_encoder(build(False), folder / "encoder.onnx", int8=False)
+        save_encoder(build(GraphBuilder, False), folder / "encoder.onnx", int8=False)
 
     sentence_config = checkpoint.json("sentence_bert_config.json")
     window = sentence_config.get("max_seq_length") or checkpoint.json("tokenizer_config.json").get(
@@ -73,8 +75,13 @@ def convert(model: str, folder: Path, *, int8: bool) -> None:
     (folder / CARD).write_bytes(msgspec.json.encode(card))
 
 
-def _save_int8(build: Callable[[bool], onnx.ModelProto], sample: Tensor, path: Path) -> None:
-    """Save a quantisation that agrees with fp32 on this processor. Some x86 ones saturate on 8 bits."""
+def _save_int8(
+    build: Callable[[type[GraphBuilder], bool], onnx.ModelProto],
+    choices: list[type[GraphBuilder]],
+    sample: Tensor,
+    path: Path,
+) -> None:
+    """Save the fastest graph that agrees with fp32 on this processor. Some x86 ones saturate on 8 bits."""
 
     def states(graph: Path) -> Tensor:
         rows: Tensor = open_session(graph).run(None, {"vectors": sample[None]})[0][0]
@@ -82,16 +89,16 @@ def _save_int8(build: Callable[[bool], onnx.ModelProto], sample: Tensor, path: P
         return rows
 
     with TemporaryDirectory(dir=path.parent) as folder:
-        save_encoder(build(False), exact := Path(folder, "fp32.onnx"), int8=False)
-        wanted, cosines = states(exact), {}
+        save_encoder(build(GraphBuilder, False), exact := Path(folder, "fp32.onnx"), int8=False)
+        wanted, cosines = states(exact), dict[Path, float]()
         for seven_bits in (False, True):
-            save_encoder(
-                build(True), tried := Path(folder, f"{seven_bits}.onnx"), int8=True, seven_bits=seven_bits
-            )
-            cosines[tried] = float(np.nan_to_num(states(tried) * wanted).sum(axis=1).mean())
-            if cosines[tried] >= _LEAST_COSINE:
+            for builder in choices:
+                tried = Path(folder, f"{len(cosines)}.onnx")
+                save_encoder(build(builder, True), tried, int8=True, seven_bits=seven_bits)
+                cosines[tried] = float(np.nan_to_num(states(tried) * wanted).sum(axis=1).mean())
+            if max(cosines.values()) >= _LEAST_COSINE:
                 break
-        best = max(cosines, key=cosines.__getitem__)
+        best = [tried for tried, cosine in cosines.items() if cosine >= max(cosines.values()) - _AS_GOOD][-1]
         best.replace(path)
     if cosines[best] < _LEAST_COSINE:
         log.warning(

@@ -1,6 +1,7 @@
 """Builds a BERT encoder from its weights, for ONNX Runtime. No torch needed."""
 
 import logging
+import platform
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -142,6 +143,34 @@ class GraphBuilder:
         name = f"constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
         return name
+
+
+class HalfAttentionBuilder(GraphBuilder):
+    """Attends in fp16, which is faster on Arm. Only the runtime's grouped operator has such a kernel."""
+
+    def attention(self, state: _Normalised, name: str) -> str:
+        packed = self.dense(*self.folded(state, *_attention_parts(name)))
+        tokens = self.node("Cast", self.node("Shape", packed, start=1, end=2), to=TensorProto.INT32)
+        attended = self.node(
+            "GroupQueryAttention",
+            self.node("Cast", packed, to=TensorProto.FLOAT16),
+            *[""] * 4,  # no separate keys and values, and none from earlier calls
+            self.node("Sub", tokens, np.array([1], np.int32)),
+            tokens,
+            domain=_FUSED,
+            num_heads=self.heads,
+            kv_num_heads=self.heads,
+            causal=0,
+        )
+        self.nodes[-1].output.extend([f"{attended}_keys", f"{attended}_values"])
+        return self.node("Cast", attended, to=TensorProto.FLOAT)
+
+
+def builders(config: dict[str, Any]) -> list[type[GraphBuilder]]:
+    """Return those that suit this processor and this model, the plainest first and the fastest last."""
+    head = config["hidden_size"] // config["num_attention_heads"]
+    is_arm = platform.machine() in ("aarch64", "arm64")
+    return [GraphBuilder, HalfAttentionBuilder] if is_arm and head % 8 == 0 else [GraphBuilder]
 
 
 def _attention_parts(layer: str) -> list[str]:

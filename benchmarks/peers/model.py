@@ -5,8 +5,8 @@ import platform
 from pathlib import Path
 from typing import Any
 
-NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-WINDOW = 126  # the model's 128, less its two special tokens
+NAME = "ibm-granite/granite-embedding-107m-multilingual"
+CHUNK_TOKENS = 256  # about as long as docbeam's chunks; the model's whole window would slow the peers down
 
 
 def options(model: str) -> dict[str, Any]:

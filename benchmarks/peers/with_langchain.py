@@ -7,7 +7,7 @@ from langchain_community.docstore.in_memory import InMemoryDocstore
 from langchain_community.vectorstores import FAISS
 from langchain_huggingface import HuggingFaceEmbeddings
 
-from benchmarks.peers.model import WINDOW, options
+from benchmarks.peers.model import CHUNK_TOKENS, options
 from benchmarks.peers.timing import time_queries
 
 
@@ -21,7 +21,7 @@ def ingest(model: str, source: str, output: str) -> None:
     records = SQLRecordManager("peers", db_url=f"sqlite:///{output}/records.sqlite3")
     records.create_schema()
     splitter = RecursiveCharacterTextSplitter.from_huggingface_tokenizer(
-        store.embeddings._client.tokenizer, chunk_size=WINDOW, chunk_overlap=0
+        store.embeddings._client.tokenizer, chunk_size=CHUNK_TOKENS, chunk_overlap=0
     )
     pages = [page for path in sorted(Path(source).rglob("*.pdf")) for page in PyPDFLoader(path).load()]
     for page in pages:

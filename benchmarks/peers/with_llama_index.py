@@ -8,14 +8,14 @@ from llama_index.core.node_parser import SentenceSplitter
 from llama_index.core.storage.docstore import SimpleDocumentStore
 from llama_index.embeddings.huggingface import HuggingFaceEmbedding
 
-from benchmarks.peers.model import WINDOW, options
+from benchmarks.peers.model import CHUNK_TOKENS, options
 from benchmarks.peers.timing import time_queries
 
 
 def ingest(model: str, source: str, output: str) -> None:
     embedding = _embedding(model)
     splitter = SentenceSplitter(
-        chunk_size=WINDOW, chunk_overlap=0, tokenizer=embedding._model.tokenizer.tokenize
+        chunk_size=CHUNK_TOKENS, chunk_overlap=0, tokenizer=embedding._model.tokenizer.tokenize
     )
     # File sizes and dates are hashed too, and would make every page of an edited file new.
     pages = SimpleDirectoryReader(source, filename_as_id=True, file_metadata=lambda _: {}).load_data()
