@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import msgspec
+from sqlalchemy import Connection
 
 from docbeam.backends.catalog import engines, generations
 from docbeam.backends.catalog.database import Catalog
@@ -95,11 +96,10 @@ class Workspace:
 
     def catalog_exists(self) -> bool:
         """As `has_catalog`, but one of an earlier release is not upgraded."""
-        absent = self.catalog.is_sqlite and not self._sqlite_file.exists()
-        return not absent and stored_revision(self.catalog, self._schema) is not None
+        return not self._lacks_file() and stored_revision(self.catalog, self._schema) is not None
 
     def has_catalog(self) -> bool:
-        if self.catalog.is_sqlite and not self._sqlite_file.exists():
+        if self._lacks_file():
             return False
         revision = stored_revision(self.catalog, self._schema)
         if revision not in (None, REVISION):
@@ -117,9 +117,14 @@ class Workspace:
         if not self.has_catalog():
             upgrade(self.catalog, self._schema, self._graph_schema)
 
-    def serving(self) -> Generation:
-        absent = self.catalog.is_sqlite and not self._sqlite_file.exists()  # and asking would create it
-        generation = None if absent else generations.serving(self.catalog)
+    def require_catalog(self) -> None:
+        if self._lacks_file():
+            raise _no_index(self.output)
+
+    def serving(self, db: Connection | None = None) -> Generation:
+        if db is None:
+            self.require_catalog()
+        generation = generations.serving(db or self.catalog)
         if generation is None:
             raise _no_index(self.output)
         return generation
@@ -175,7 +180,11 @@ class Workspace:
     def is_read_only(self) -> bool:
         return self.catalog.is_sqlite and engines.is_read_only(self._sqlite_file)
 
-    @property
+    def _lacks_file(self) -> bool:
+        """Whether SQLite's file is not there. Asking it anything would create it."""
+        return self.catalog.is_sqlite and not self._sqlite_file.exists()
+
+    @cached_property
     def _sqlite_file(self) -> Path:
         return path_of(self.output) / "orchestration.sqlite3"
 

@@ -47,7 +47,7 @@ class StoredDocument(msgspec.Struct, frozen=True):
     rewrite: str | None = None
 
 
-_ONE = (documents.c.generation == bindparam("g")) & (documents.c.document_id == bindparam("d"))
+ONE_DOCUMENT = (documents.c.generation == bindparam("g")) & (documents.c.document_id == bindparam("d"))
 _PARSED = select(documents, *list(document_metadata.c)[2:]).join(document_metadata)
 _STORED = _PARSED.with_only_columns(
     *(column for column in _PARSED.selected_columns if column.name not in ("text", "segments", "as_parsed"))
@@ -132,7 +132,7 @@ def remove(db: Connection, generation: int, document_ids: Sequence[str]) -> None
 
 def move(db: Connection, generation: int, ref: DocumentRef) -> None:
     """Record that the same content now lies somewhere else."""
-    moved = update(documents).where(_ONE, documents.c.source != ref.source).values(source=ref.source)
+    moved = update(documents).where(ONE_DOCUMENT, documents.c.source != ref.source).values(source=ref.source)
     if db.execute(moved, {"g": generation, "d": ref.document_id}).rowcount:
         set_rows_outdated(db, generation, [ref.document_id], True)
 
@@ -162,7 +162,7 @@ def sample_ids(db: Connection, generation: int, count: int) -> list[str]:
 def parsed(
     db: Connection, generation: int, document_id: str, *, enriched: bool = True
 ) -> ParsedDocument | None:
-    row = db.execute(_PARSED.where(_ONE), {"g": generation, "d": document_id}).first()
+    row = db.execute(_PARSED.where(ONE_DOCUMENT), {"g": generation, "d": document_id}).first()
     return _parsed(row, enriched) if row else None
 
 

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from docbeam.backends.catalog import attributes
 from docbeam.backends.catalog.database import in_pages
-from docbeam.backends.catalog.documents import CHUNK_COLUMNS, as_chunk
+from docbeam.backends.catalog.documents import CHUNK_COLUMNS, ONE_DOCUMENT, as_chunk
 from docbeam.schemas.document import Chunk, Segment
 from docbeam.schemas.index import UnitKind
 from docbeam.schemas.search import Filters
@@ -155,9 +155,9 @@ def segments(db: Connection, generation: int, document_id: str, indexes: Collect
     """Without their text. A document's layout is one long value, so ask for all that is needed at once."""
     if not indexes:
         return []
-    own = (documents.c.generation == generation) & (documents.c.document_id == document_id)
+    key = {"g": generation, "d": document_id}
     if db.dialect.name == "sqlite":  # which would parse all of it, several times slower than this skips
-        stored = db.scalar(select(cast(documents.c.segments, LargeBinary)).where(own)) or b"[]"
+        stored = db.scalar(_LAYOUT_BYTES, key) or b"[]"
         every = msgspec.json.decode(stored, type=list[msgspec.Raw])
         return [msgspec.json.decode(every[index], type=Segment) for index in indexes if index < len(every)]
     each = (
@@ -167,22 +167,20 @@ def segments(db: Connection, generation: int, document_id: str, indexes: Collect
     )
     query = select(each.c.value).select_from(documents).join(each, true())
     wanted = each.c.number.in_([index + 1 for index in indexes])
-    return msgspec.convert(db.scalars(query.where(own, wanted)).all(), list[Segment])
+    return msgspec.convert(db.scalars(query.where(ONE_DOCUMENT, wanted), key).all(), list[Segment])
 
 
 def layout(db: Connection, generation: int, document_id: str) -> list[Segment]:
     """Return all of a document's segments, without their text."""
-    query = select(cast(documents.c.segments, Text)).where(
-        documents.c.generation == generation, documents.c.document_id == document_id
+    query = select(cast(documents.c.segments, Text)).where(ONE_DOCUMENT)
+    return msgspec.json.decode(
+        db.scalar(query, {"g": generation, "d": document_id}) or "[]", type=list[Segment]
     )
-    return msgspec.json.decode(db.scalar(query) or "[]", type=list[Segment])
 
 
 def text(db: Connection, generation: int, document_id: str) -> str | None:
-    query = select(documents.c.text).where(
-        documents.c.generation == generation, documents.c.document_id == document_id
-    )
-    found: str | None = db.scalar(query)
+    query = select(documents.c.text).where(ONE_DOCUMENT)
+    found: str | None = db.scalar(query, {"g": generation, "d": document_id})
     return found
 
 
@@ -213,6 +211,7 @@ def _with_vector(table: Table, *columns: str) -> dict[str, Select[Any]]:
     return _by_place(table, query.join(vectors))
 
 
+_LAYOUT_BYTES = select(cast(documents.c.segments, LargeBinary)).where(ONE_DOCUMENT)
 _CHUNKS = _by_place(document_chunks, select(*CHUNK_COLUMNS, document_chunks.c.document_id))
 _CHUNK_UNITS = _with_vector(document_chunks, "chunk_index", "context", "text")
 _OTHER_UNITS = _with_vector(document_units, "position", "kind", "chunk_index", "text")

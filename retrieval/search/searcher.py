@@ -22,7 +22,7 @@ from docbeam.retrieval.search.query import Embedding, Query, parse_query
 from docbeam.retrieval.search.ranking import best_of_each_document, rank
 from docbeam.retrieval.search.selection import Selected, select_chunks
 from docbeam.schemas.errors import DocbeamError, DocumentError, Unavailable, UsageError
-from docbeam.schemas.index import Generation
+from docbeam.schemas.index import Generation, TagFilter
 from docbeam.schemas.search import MOST_HITS, Filters
 from docbeam.schemas.text import canonical
 from docbeam.schemas.where import Where, parse_where, tag_filter
@@ -140,13 +140,11 @@ class Searcher:
         by_model: dict[str, list[Query]] = {}
         seen: dict[str, lookup.Version] = {}
         while moves < _ATTEMPTS:
-            generation = self._generation()
+            generation, revision, tags = self._state(wanted.narrowing.where)
             if generation.model.key not in by_model:
                 wordings, expansions = self._expand(generation, wanted.texts[0])
                 by_model[generation.model.key] = self._embed(generation, wanted.texts, wordings, skipped)
-            queries, revision = by_model[generation.model.key], generations.revision(catalog, generation.id)
-            where = wanted.narrowing.where
-            tags = tag_filter(where) if where and outdated_rows.are_current(catalog, generation.id) else None
+            queries = by_model[generation.model.key]
             try:
                 index = self._index(generation)
                 index.refresh(generation, revision)
@@ -192,6 +190,14 @@ class Searcher:
         selected = select_chunks(db, generation.id, eligible, wanted.hits, queries[0].keywords, settings)
         first_try_at_phrases = bool(queries[0].phrases) and depth == _first_depth(wanted)
         return selected, len(selected) < wanted.hits and (2 * len(ranking) >= depth or first_try_at_phrases)
+
+    def _state(self, where: Where) -> tuple[Generation, int, TagFilter | None]:
+        """Return the generation, its revision, and the conditions as tags if its stores can apply them."""
+        self.workspace.require_catalog()
+        with self.workspace.catalog.reading() as db:
+            generation = self._pinned or self.workspace.serving(db)
+            tags = tag_filter(where) if where and outdated_rows.are_current(db, generation.id) else None
+            return generation, generations.revision(db, generation.id), tags
 
     def _generation(self) -> Generation:
         return self._pinned or self.workspace.serving()

@@ -149,7 +149,7 @@ class Index(RuleBasedStateMachine):
             rows = [held.get(unit.key) for unit in own]
             if identity in outdated:  # filters then go through the catalog
                 rows = [replace(row, document=own[0].document) for row in rows]
-            assert rows == [replace(unit, term_ids=None) for unit in own]
+            assert [replace(row, term_ids=unit.term_ids) for row, unit in zip(rows, own, strict=True)] == own
             assert stored.extra == self.metadata.get(identity, {})
             assert stored.token >= self.tokens.get(identity, 0)
             assert list(self.project.output.glob(f"chunks/documents/{identity}/g1-t{stored.token}.parquet"))
