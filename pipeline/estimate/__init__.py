@@ -2,7 +2,7 @@
 
 import random
 import time
-from functools import partial
+from concurrent.futures import wait
 from itertools import takewhile
 from operator import attrgetter
 
@@ -56,9 +56,8 @@ def estimate(population: Population, run: Run, catalog: Catalog | None) -> Estim
     def run_seconds() -> float:
         parsing = sample.total(attrgetter("parse_seconds"))
         embedding = sample.total(attrgetter("tokens"), once=True) * tokens.seconds_a_token
-        committing = _DOCUMENT_SECONDS * population.documents + _UNIT_SECONDS * sample.total(
-            attrgetter("units")
-        )
+        units = sample.total(attrgetter("units"))
+        committing = _DOCUMENT_SECONDS * population.documents + _UNIT_SECONDS * units
         return loading + _START_SECONDS + (parsing + embedding) / threads + committing
 
     def measure(member: Member) -> None:
@@ -98,8 +97,9 @@ def _load_readers(candidates: list[Candidate], settings: Settings) -> None:
     """Load them in each child process first, so that no document's measure includes that wait."""
     registry = Formats()
     formats = list({found for each in candidates if (found := registry.by_name(each.ref.source))})
-    load = partial(run_isolated, settings.limits, load_readers)
-    list(compute_pool(settings).map(load, [formats] * min(compute_threads(settings), len(candidates))))
+    pool, children = compute_pool(settings), min(compute_threads(settings), len(candidates))
+    # A failure here is met again by the documents, and counted with them.
+    wait([pool.submit(run_isolated, settings.limits, load_readers, formats) for _ in range(children)])
 
 
 def _some_texts(sample: Sample) -> list[str]:
