@@ -4,7 +4,16 @@ import json
 import time
 from typing import Any
 
-from docbeam.pipeline.cli.common import Commands, Options, duration, open_workspace, show, show_json, tally
+from docbeam.pipeline.cli.common import (
+    Commands,
+    Options,
+    duration,
+    open_workspace,
+    plural,
+    show,
+    show_json,
+    tally,
+)
 from docbeam.schemas.errors import UsageError
 
 
@@ -37,7 +46,7 @@ def _past_run(run: dict[str, Any]) -> str:
         f"{count:,} {name.replace('_', ' ')}" for name, count in run.get("documents", {}).items() if count
     ]
     if run.get("embedded"):
-        outcome.append(f"{run['embedded']:,} texts embedded")
+        outcome.append(f"{plural(run['embedded'], 'text')} embedded")
     lines = [
         f"{when}  {' '.join([run['command'], *names])}",
         f"generation {run['generation']}, {state}" + (f": {', '.join(outcome)}" if outcome else ""),
