@@ -20,7 +20,7 @@ SERVE = [
 
 setup(
     name="docbeam",
-    version="0.1.0",
+    version="0.2.0",
     description="An Apache Beam pipeline that turns documents into a search index and keeps it right",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

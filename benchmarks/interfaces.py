@@ -9,6 +9,7 @@ must let some documents through. Graph features are timed on an index that has a
 import argparse
 import asyncio
 import os
+import re
 import secrets
 import time
 from collections.abc import Callable
@@ -36,7 +37,7 @@ class Feature(NamedTuple):
 
 
 def features(index: api.Index, where: str) -> dict[str, Feature]:
-    hit, key = index.search(_QUERY).hits[0], where.partition("=")[0]
+    hit, key = index.search(_QUERY).hits[0], re.split("[<>!=]", where)[0]
     path, named = f"/documents/{quote(hit.document_id, safe='')}", {"document_id": hit.document_id}
     plain, filtered = {"query": _QUERY, "k": 10}, {"query": _QUERY, "k": 10, "where": [where]}
     found = {

@@ -104,7 +104,8 @@ def example(
     if not spans:
         value: str | None = db.scalar(query.limit(1))
         return value
-    found = (db.scalar(query.where(_within(table, span), table.c.value != "").limit(1)) for span in spans)
+    query = query.where(table.c.value != "").limit(1)
+    found = (db.scalar(query.where(_within(table.c.order_key, span))) for span in spans)
     return next(filter(None, found), None)
 
 
@@ -119,12 +120,13 @@ def _of_key(table: Any, generation: int, key: str) -> ColumnElement[bool]:
 
 def _matches(table: Any, clause: Clause) -> ColumnElement[bool]:
     listed = [table.c.value.in_(clause.values)] if clause.values else []
-    return or_(*listed, *(_within(table, span) for span in clause.spans))
+    # As an expression, or SQLite would walk the whole range of the index on it, once for each document.
+    order_key = table.c.order_key.concat("")
+    return or_(*listed, *(_within(order_key, span) for span in clause.spans))
 
 
-def _within(table: Any, span: Span) -> ColumnElement[bool]:
-    inside: ColumnElement[bool] = (table.c.order_key >= span[0]) & (table.c.order_key < span[1])
-    return inside
+def _within(order_key: ColumnElement[str], span: Span) -> ColumnElement[bool]:
+    return (order_key >= span[0]) & (order_key < span[1])
 
 
 def _served(query: Select[str, int], table: Table, generation: int, where: Where) -> Select[str, int]:
