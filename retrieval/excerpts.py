@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 
 from docbeam.backends.catalog import lookup
 from docbeam.backends.catalog.documents import StoredDocument
-from docbeam.retrieval.search.hits import PICTURE_TYPES
-from docbeam.schemas.document import Block, BlockKind, Cell, Segment, Table
+from docbeam.schemas.document import Block, BlockKind, Cell, Segment, Table, picture_type
 
 MOST_CHARACTERS = 40_000
 
@@ -58,11 +57,7 @@ def excerpt(db: Connection, generation: int, stored: StoredDocument, start: int,
     end = max(start, min(len(text) if end is None else end, start + MOST_CHARACTERS, len(text)))
     # A picture has no text, so the last one starts where the text ends.
     wanted = range(start, end + (end == len(text)))
-    pictures = {
-        asset.id
-        for asset in stored.assets
-        if (asset.image_path or "").rpartition(".")[2].lower() in PICTURE_TYPES
-    }
+    pictures = {asset.id for asset in stored.assets if picture_type(asset.image_path)}
     blocks = [
         shown
         for segment in lookup.layout(db, generation, stored.document_id)

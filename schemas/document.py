@@ -10,6 +10,8 @@ BlockKind = Literal["heading", "paragraph", "list_item", "table", "figure", "cap
 AssetType = Literal["chart", "figure", "table"]
 PageReader = Literal["ocr", "upstage"]
 
+_PICTURE_TYPES = {"jpg": "image/jpeg"} | {name: f"image/{name}" for name in ("png", "jpeg", "gif", "webp")}
+
 
 class Box(Struct, frozen=True):
     """In points, from the top left corner of the page as a viewer shows it."""
@@ -61,6 +63,11 @@ class Segment(Struct, frozen=True):
     blocks: list[Block]
     page_size: tuple[float, float] | None = None
     read_by: PageReader | None = None  # None where the text is the file's own
+
+
+def picture_type(path: str | None) -> str | None:
+    """Return the media type of a picture that browsers and chat models both take. A DOCX may hold others."""
+    return _PICTURE_TYPES.get((path or "").rpartition(".")[2].lower())
 
 
 class Asset(Struct, frozen=True):

@@ -12,7 +12,7 @@ from docbeam.backends.files import files_at
 from docbeam.backends.models.chat import Picture, load_chat
 from docbeam.backends.models.endpoint import ModelError
 from docbeam.retrieval.results import Answer, Citation, Hit, SearchResult
-from docbeam.retrieval.search.hits import PICTURE_TYPES
+from docbeam.schemas.document import picture_type
 from docbeam.schemas.errors import Unavailable
 from docbeam.schemas.settings import ChatSettings
 
@@ -144,7 +144,7 @@ def _pictures(hits: list[Hit], citations: list[Citation]) -> Iterator[Picture]:
         images = [(each.image_path, each.page_no) for each in hit.related_images]
         tables = [(each.table_image, each.page_no) for each in hit.related_tables if each.table_image]
         for location, page_no in images + tables:
-            media_type = PICTURE_TYPES.get(location.rpartition(".")[2].lower())
+            media_type = picture_type(location)
             if media_type and page_no == citation.page_no and location not in seen:
                 seen.add(location)
                 with suppress(OSError, Unavailable):  # its version may have been replaced since

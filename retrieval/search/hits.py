@@ -23,15 +23,6 @@ from docbeam.schemas.attributes import shown_title
 from docbeam.schemas.document import Asset, Chunk, Table
 from docbeam.schemas.tables import table_text
 
-# What browsers and chat models both take. A DOCX may hold other kinds, which are never served.
-PICTURE_TYPES = {
-    "png": "image/png",
-    "jpg": "image/jpeg",
-    "jpeg": "image/jpeg",
-    "gif": "image/gif",
-    "webp": "image/webp",
-}
-
 _MOST_RELATED = 6
 _MOST_CELLS = 600
 

@@ -32,9 +32,10 @@ from docbeam.retrieval.knowledge.entity import EntityView
 from docbeam.retrieval.knowledge.related import NO_GRAPH, related
 from docbeam.retrieval.reader import NotFound
 from docbeam.retrieval.results import Answer, SearchResult, Section
-from docbeam.retrieval.search.hits import PICTURE_TYPES, asset_location, title_of
+from docbeam.retrieval.search.hits import asset_location, title_of
 from docbeam.retrieval.web import messages, public
 from docbeam.retrieval.web.messages import DocumentDetails, DocumentList, JobList, JobStatus
+from docbeam.schemas.document import picture_type
 from docbeam.schemas.jobs import ROW
 from docbeam.schemas.text import canonical, file_name
 from docbeam.schemas.where import Where, parse_where
@@ -290,7 +291,7 @@ class Api:
         """The picture of a figure or a table. Hits link here."""
         stored = self._stored(document_id, request.token)
         path = next((asset.image_path for asset in stored.assets if asset.id == asset_id), None) or ""
-        if media_type := PICTURE_TYPES.get(path.rpartition(".")[2].lower()):
+        if media_type := picture_type(path):
             with suppress(FileNotFoundError):
                 return Picture(
                     self.workspace.files.read(asset_location(self._output, stored, path)), media_type

@@ -142,3 +142,7 @@ PICTURE = "data:image/png;base64," + "iVBOR" * 30
 )
 def test_markdown_loses_its_comments_and_embedded_pictures(tmp_path, source, shown):
     assert parse_bytes(tmp_path, source, "a.md").text == (shown or source)
+
+
+def test_a_doubled_byte_order_mark_and_a_closing_ctrl_z_are_no_text(tmp_path):
+    assert parse_bytes(tmp_path, "\ufeff\ufeff등대 안내\x1a", "a.txt").text == "등대 안내"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from docbeam.backends.models.chat import Picture
 from docbeam.backends.models.endpoint import ModelError
-from docbeam.schemas.document import Asset
+from docbeam.schemas.document import Asset, picture_type
 from docbeam.schemas.jobs import ChunkSet, ExtraUnit
 from docbeam.schemas.text import canonical
 from docbeam.transforms.calls import Call
@@ -19,7 +19,6 @@ _INSTRUCTIONS = (
     "Describe this figure or table in two to four sentences, for someone who searches for it: what it shows, "
     "and its main finding. Use the language of its caption, or else of its own text."
 )
-_MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg", "jpeg": "image/jpeg", "gif": "image/gif"}
 _ROWS_SENT, _ROWS_EMBEDDED = 6000, 1000  # characters
 
 
@@ -64,7 +63,7 @@ def describe_figures(context: EnrichContext, chunk_set: ChunkSet) -> ChunkSet:
 
 def _call(context: EnrichContext, chunk_set: ChunkSet, asset: Asset, rows: str) -> Call[Any] | None:
     data = {"type": asset.type, "caption": asset.caption, "rows": rows}
-    media_type = _MEDIA_TYPES.get((asset.image_path or "").rpartition(".")[2].lower())
+    media_type = picture_type(asset.image_path)
     content = context.read_asset(chunk_set, asset.image_path or "") if media_type else None
     if not media_type or content is None:
         return chatting.ask(context, _INSTRUCTIONS, data, Description) if rows else None

@@ -35,7 +35,7 @@ def decode(path: Path, encoding: str, limits: Limits) -> str:
     # English in UTF-16 is also valid UTF-8, with a NUL beside every letter.
     if pieces and pieces[0].count("\0") > 0.4 * len(pieces[0]):
         raise _undecodable(encoding)
-    text = "".join(pieces).removeprefix("\ufeff")
+    text = "".join(pieces).lstrip("\ufeff").rstrip("\x1a")  # DOS programs end a file with Ctrl-Z
     pieces.clear()
     return canonical(text).replace(WRAP, "\ufffd")
 
