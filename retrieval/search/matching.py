@@ -21,6 +21,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _MANY_DOCUMENTS = 2000
+_WORTH_THREADS = 50_000  # units, from which a search takes longer than starting a thread
 _OVERFETCH, _MOST_SIFTED = 4, 4000
 
 
@@ -104,18 +105,20 @@ def _matches(
     own_term, other_term = language_term(query.language), language_term(other)
     statistics = index.term_statistics(generation, [*keywords.terms, own_term, other_term])
     texts = dict.fromkeys([query.keywords, " ".join(phrase.text for phrase in query.phrases)])
-    lists = [index.keyword_search(generation, text, limit, among, tags) for text in texts if terms(text)]
-    if query.embedding is None:
-        return Matches(query, keywords, statistics, lists, statistics.units)
-    vector, calibration = query.embedding
-    nearest = index.vector_search(generation, vector.astype("<f4").tobytes(), limit, among, tags)
-    if len(nearest) < limit:  # these are all that there are
-        return Matches(query, keywords, statistics, [*lists, nearest], len(nearest))
-    # Passages in the query's own language crowd the others out. The first layout records no languages.
-    if (own_term in statistics.idf) == (other_term in statistics.idf):
-        moved = calibration.towards(vector, query.language, other)
-        lists.append(index.vector_search(generation, moved.astype("<f4").tobytes(), limit, among, tags))
-    return Matches(query, keywords, statistics, [*lists, nearest], statistics.units)
+    searches = [partial(index.keyword_search, generation, text) for text in texts if terms(text)]
+    if query.embedding:
+        vector, calibration = query.embedding
+        vectors = [vector]
+        # Passages in the query's own language crowd the others out. The first layout records no languages.
+        if (own_term in statistics.idf) == (other_term in statistics.idf):
+            vectors.insert(0, calibration.towards(vector, query.language, other))
+        searches += [
+            partial(index.vector_search, generation, each.astype("<f4").tobytes()) for each in vectors
+        ]
+    apply = map_in_threads if statistics.units >= _WORTH_THREADS and searches else map
+    lists = list(apply(lambda search: search(limit, among, tags), searches))
+    is_all = query.embedding and len(lists[-1]) < limit  # the nearest are all that there are
+    return Matches(query, keywords, statistics, lists, len(lists[-1]) if is_all else statistics.units)
 
 
 def _other_language(language: Language) -> Language:
