@@ -69,7 +69,9 @@ def main() -> None:
             (work / "short").mkdir()
             for number in range(_SHORT_FILES):
                 (work / f"short/{number}.txt").write_text(prose(number, 1, 1))
-            show(f"{_SHORT_FILES:,} files of one sentence", ingest_seconds(work, [work / "short"], tiny))
+            many, one = (ingest_seconds(work, [work / name], tiny) for name in ("short", "warm-up.txt"))
+            show(f"{_SHORT_FILES:,} files of one sentence", many)
+            show("the same without start-up", {name: many[name] - one[name] for name in many})
 
 
 if __name__ == "__main__":

@@ -187,4 +187,9 @@ def read_pages(read: Callable[[str], Sequence[Keyed]]) -> Iterator[Keyed]:
 
 def columns_of(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
     """With plain strings for keys, which msgspec insists on."""
-    return dict(zip(map(str, row._fields), row, strict=True))
+    return dict(zip(_plain(row._fields), row, strict=True))
+
+
+@functools.lru_cache(256)
+def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(str, names))

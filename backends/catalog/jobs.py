@@ -82,8 +82,9 @@ def page(db: Connection, generation: int, after: str = "", limit: int = 1000) ->
 
 
 def as_job(row: Row[*tuple[Any, ...]]) -> Job:
-    row.ref.pop("extra", None)  # catalog 0001 kept a copy here, which may be outdated
-    return msgspec.convert(columns_of(row), Job)
+    columns = columns_of(row)
+    columns["ref"].pop("extra", None)  # catalog 0001 kept a copy here, which may be outdated
+    return msgspec.convert(columns, Job)
 
 
 def attempt_fingerprint(run: Run, result_fingerprint: str) -> str:

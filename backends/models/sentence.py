@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import pairwise
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -32,10 +34,10 @@ class SentenceModel:
         self._opening, self._closing = self.encoder.tokenizer.encode("").ids
 
     def embed_documents(self, texts: Sequence[str]) -> Vectors:
-        return np.stack([self._embed(text, self.card.document_prefix) for text in texts])
+        return np.array([self._embed(text, self.card.document_prefix) for text in texts])
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
-        return np.stack([self.embed_query(text) for text in texts])
+        return np.array([self.embed_query(text) for text in texts])
 
     def embed_query(self, text: str) -> Vectors:
         return self._embed(text, self.card.query_prefix)
@@ -55,13 +57,15 @@ class SentenceModel:
         return self.encoder.tokenizer.encode(text, add_special_tokens=False).ids
 
     def _embed(self, text: str, prefix: str) -> Vectors:
-        vector: Vectors = np.sum([self._embed_window(ids) for ids in self.windows(text, prefix)], axis=0)
-        vector /= np.linalg.norm(vector) or 1
+        # Few NumPy calls, since each holds Python's lock while the other cores wait to start their next text.
+        vector: Vectors = reduce(add, map(self._embed_window, self.windows(text, prefix)))
+        vector /= np.sqrt(vector.dot(vector)) or 1
         return vector
 
     def _embed_window(self, ids: list[int]) -> Vectors:
         states = self.encoder.hidden_states(ids)
-        vector = np.concatenate([_POOL[mode](states) for mode in self.card.pooling])
+        pooled = [_POOL[mode](states) for mode in self.card.pooling]
+        vector = np.concatenate(pooled) if pooled[1:] else pooled[0]
         tables = self.encoder.tables
         for layer, activation in enumerate(self.card.activations):
             vector = tables[f"dense.{layer}.weight"] @ vector + tables.get(f"dense.{layer}.bias", 0)

@@ -26,6 +26,7 @@ class SourceFile(ExitStack):
         self._files = files_at(ref.source)
         self._info: FileInfo | None = None
         self._path: Path | None = None
+        self._was_opened = False
 
     def look(self) -> None:
         if self.ref.invalid:
@@ -56,7 +57,8 @@ class SourceFile(ExitStack):
         if self.ref.text is not None:
             return sha256(self.ref.text)
         path = self.path()
-        with _source_faults(), path.open("rb") as file:
+        with _source_faults(), path.open("rb", buffering=0) as file:
+            self._was_opened = True
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def path(self) -> Path:
@@ -73,8 +75,10 @@ class SourceFile(ExitStack):
 
     def readable_path(self) -> Path:
         path = self.path()
-        with _source_faults():
-            path.open("rb").close()
+        if not self._was_opened:
+            with _source_faults():
+                path.open("rb").close()
+            self._was_opened = True
         return path
 
 
