@@ -2,8 +2,9 @@
 
     python -m benchmarks.serial FOLDER...
 
-The model releases Python's lock, and the parsers are other processes. All other CPU time of the ingest's own
-process counts as serial, which errs on the high side. Start-up is that of an ingest of one small file.
+The model and its tokeniser release Python's lock, and the parsers are other processes. All other CPU time of
+the ingest's own process counts as serial, which errs on the high side.
+Start-up is an ingest of one small file.
 """
 
 import argparse
@@ -26,15 +27,20 @@ def ingest(source: str, output: str) -> None:
     import psutil
     from onnxruntime import InferenceSession
 
-    run, in_model = InferenceSession.run, []
+    from docbeam.backends.models.sentence import SentenceModel
 
-    def timed(*arguments):
-        started = time.thread_time()
-        result = run(*arguments)
-        in_model.append(time.thread_time() - started)
-        return result
+    in_model = []
 
-    InferenceSession.run = timed
+    def timed(function):
+        def call(*arguments):
+            started = time.thread_time()
+            result = function(*arguments)
+            in_model.append(time.thread_time() - started)
+            return result
+
+        return call
+
+    InferenceSession.run, SentenceModel._tokens = timed(InferenceSession.run), timed(SentenceModel._tokens)
     main(["ingest", source, "-o", output])
     this = psutil.Process()
     whole = sum(sum(each.cpu_times()[:4]) for each in [this, *this.children(recursive=True)])
