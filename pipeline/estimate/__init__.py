@@ -26,7 +26,7 @@ from docbeam.transforms.pools import compute_pool, compute_threads, map_unordere
 _SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.05, 4.0, 120.0
 _TIMED_AFTER = (4, 16, 64)  # documents; a rough speed of the model decides how large the sample may be
 # Fitted to real runs with `benchmarks.estimates`: importing Beam, and the work of committing.
-_START_SECONDS, _DOCUMENT_SECONDS, _UNIT_SECONDS = 1.5, 0.004, 0.0005
+_START_SECONDS, _DOCUMENT_SECONDS, _UNIT_SECONDS = 1.5, 0.002, 0.0005
 _EMPTY_BYTES, _DOCUMENT_BYTES, _UNIT_BYTES, _STAGE_FILE_BYTES = 400_000, 3000, 600, 5000
 
 

@@ -25,6 +25,7 @@ from docbeam.transforms.parse import sandbox_child
 
 T = TypeVar("T")
 
+_PARSERS = "parsers"
 _POLL_SECONDS = 0.1
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
 _IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
@@ -33,7 +34,7 @@ _idle_lock = threading.Lock()
 _expiry: threading.Thread | None = None
 
 
-def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, pool: str = "parsers") -> T:
+def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, pool: str = _PARSERS) -> T:
     """Call an importable function in a child. Each pool has as many children as concurrent callers."""
     child = _take_child(pool)
     try:
@@ -41,7 +42,7 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, po
     except BaseException:
         child.kill()
         raise
-    if child.is_bloated():
+    if pool == _PARSERS and child.is_bloated():  # the others hold a model, which is slow to load again
         child.kill()
     else:
         _keep(child)
