@@ -46,6 +46,7 @@ setup(
         "kiwipiepy>=0.24,<0.25",
         "lxml>=5",
         "markdown-it-py>=3",
+        "mecab-ko>=1.0.3,<2",
         "msgspec>=0.19",
         "numpy>=2",
         "olefile>=0.47",

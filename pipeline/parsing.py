@@ -19,8 +19,6 @@ from docbeam.transforms.chunk import chunk_document
 from docbeam.transforms.failures import log_traceback
 from docbeam.transforms.identity import document_id
 from docbeam.transforms.parse import pages
-from docbeam.transforms.parse.draft import Draft
-from docbeam.transforms.parse.file import LocalFile
 from docbeam.transforms.plugins import chosen_plugins
 from docbeam.transforms.sources.listing import Listing
 from docbeam.transforms.sources.source_file import SourceFile
@@ -58,30 +56,21 @@ def _parse_all(refs: Sequence[DocumentRef], steps: Steps, to: Path | None, chunk
     cores = steps.settings.cores
     stems = Counter(_stem(ref).casefold() for ref in refs)
     coming: deque[Future[Parsed]] = deque()
-    # Two pools, so that the child processes read on while a document waits for the Korean model.
-    readers, finishers = ThreadPoolExecutor(cores), ThreadPoolExecutor(cores)
-
-    def stop() -> None:
-        finishers.shutdown(wait=False, cancel_futures=True)
-        readers.shutdown(cancel_futures=True)
-        finishers.shutdown()
-
+    threads = ThreadPoolExecutor(cores)
     try:
         for ref in refs:
             name = _stem(ref) if stems[_stem(ref).casefold()] == 1 else document_id(ref.source, None)
-            folder = to and to / name
-            reading = readers.submit(_read, ref, steps, folder)
-            coming.append(finishers.submit(_finish, ref, reading, steps, folder, chunked))
+            coming.append(threads.submit(_parse, ref, steps, to and to / name, chunked))
             if len(coming) > _AHEAD * cores:
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()
     except KeyboardInterrupt:
         with interrupt.stopping():
-            stop()
+            threads.shutdown(cancel_futures=True)
         raise
     finally:
-        stop()
+        threads.shutdown(cancel_futures=True)
 
 
 def _stem(ref: DocumentRef) -> str:
@@ -89,23 +78,12 @@ def _stem(ref: DocumentRef) -> str:
     return stem.strip(". ") or "document"
 
 
-def _read(ref: DocumentRef, steps: Steps, folder: Path | None) -> tuple[LocalFile, Draft]:
-    with SourceFile(ref, steps.settings.limits) as source:
-        source.look()
-        file = steps.local_file(source)
-        return file, pages.read(file, steps.settings, folder)
-
-
-def _finish(
-    ref: DocumentRef,
-    reading: Future[tuple[LocalFile, Draft]],
-    steps: Steps,
-    folder: Path | None,
-    chunked: bool,
-) -> Parsed:
+def _parse(ref: DocumentRef, steps: Steps, folder: Path | None, chunked: bool) -> Parsed:
     try:
-        file, draft = reading.result()
-        document = file.assembled(draft, folder)
+        with SourceFile(ref, steps.settings.limits) as source:
+            source.look()
+            file = steps.local_file(source)
+            document = file.assembled(pages.read(file, steps.settings, folder), folder)
         for enricher in steps.enrichers:
             document = replace(document, metadata=enricher.function(document))
         chunks = chunk_document(document, steps.chunker) if chunked else []

@@ -1,4 +1,4 @@
-"""Korean morphemes, with Kiwi's dictionary of proper nouns, which line wraps do without."""
+"""Korean morphemes, with Kiwi and its dictionary of proper nouns."""
 
 from collections.abc import Mapping
 from functools import lru_cache

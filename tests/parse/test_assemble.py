@@ -100,11 +100,28 @@ def test_captions_cells_and_metadata_are_mended_and_canonical_too():
     [
         ("테스트 케/이스를/만든다", "테스트 케이스를 만든다"),
         ("모두 20/일 동안 기록/했다", "모두 20일 동안 기록했다"),
+        ("제목은 '/항구'이고 수정·/보완했다", "제목은 '항구'이고 수정·보완했다"),
+        ("약 297억/원을 썼다", "약 297억원을 썼다"),
         ("GPS/를 쓰는 결함/(bug)", "GPS를 쓰는 결함(bug)"),
     ],
 )
 def test_wraps(wrapped, whole):
     assert mended(wrapped) == whole
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.sampled_from("/// 가를a1('\t\r\n\0\xa0\u2028\u1100\u1161\ud83d"), max_size=12))
+def test_mending_changes_nothing_but_spaces(text):
+    whole = mended(f"항{text}구")
+    assert canonical("".join(whole.split())) == canonical(
+        "".join(canonical(f"항{text}구").replace("/", "").split())
+    )
+
+
+def test_a_document_that_wraps_between_words_joins_only_what_is_sure():
+    between_words = [f"배가 {number}번 항구에/도착했다" for number in range(20)]
+    text = mended(*between_words, "본 연/구에서는 정밀도/(precision)를 잰다")
+    assert text.endswith("항구에 도착했다\n\n본 연구에서는 정밀도 (precision)를 잰다")
 
 
 def test_the_document_s_own_spelling_settles_a_compound():
@@ -118,7 +135,7 @@ def test_text_without_korean_wraps_loads_no_model():
         "from docbeam.transforms.parse.assemble import assemble\n"
         "from docbeam.transforms.parse.draft import *\n"
         "assemble(Draft('text/plain', [DraftSegment([DraftBlock('paragraph', '항구 기록')])]), 'a', None)\n"
-        "print(*{'kiwipiepy', 'pdfplumber', 'apache_beam', 'onnxruntime'} & set(sys.modules))\n"
+        "print(*{'mecab_ko', 'pdfplumber', 'apache_beam', 'onnxruntime'} & set(sys.modules))\n"
         "print(*psutil.Process().children())"
     )
     assert (

@@ -38,12 +38,6 @@ def test_a_child_stays_warm():
     assert run_isolated(Limits(), os.getpid) == run_isolated(Limits(), os.getpid) != os.getpid()
 
 
-def test_a_pool_keeps_its_own_children():
-    parser, other = run_isolated(Limits(), os.getpid), run_isolated(Limits(), os.getpid, pool="other")
-    assert run_isolated(Limits(), os.getpid) == parser != other
-    assert run_isolated(Limits(), os.getpid, pool="other") == other
-
-
 def test_a_busy_child_dies_with_its_parent():
     program = (
         "import os, time; from docbeam.transforms.parse.sandbox import *;"

@@ -25,7 +25,6 @@ from docbeam.transforms.parse import sandbox_child
 
 T = TypeVar("T")
 
-_PARSERS = "parsers"
 _POLL_SECONDS = 0.1
 _BLOATED = 400 * MEGABYTE  # a child that holds more than this after a document is replaced
 _IDLE_SECONDS = 120.0  # after which a child is ended, to give its memory back
@@ -34,15 +33,15 @@ _idle_lock = threading.Lock()
 _expiry: threading.Thread | None = None
 
 
-def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, pool: str = _PARSERS) -> T:
-    """Call an importable function in a child. Each pool has as many children as concurrent callers."""
-    child = _take_child(pool)
+def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
+    """Call an importable function in a child. There are as many children as concurrent callers."""
+    child = _take_child()
     try:
         result = child.call(limits, function, arguments)
     except BaseException:
         child.kill()
         raise
-    if pool == _PARSERS and child.is_bloated():  # the others hold a model, which is slow to load again
+    if child.is_bloated():
         child.kill()
     else:
         _keep(child)
@@ -51,15 +50,14 @@ def run_isolated(limits: Limits, function: Callable[..., T], *arguments: Any, po
     return cast(T, result)
 
 
-def _take_child(pool: str) -> "_Child":
+def _take_child() -> "_Child":
     with _idle_lock:
-        for child in reversed(_idle):
-            if child.pool == pool:
-                _idle.remove(child)
-                if child.process.poll() is None:
-                    return child
-                child.kill()
-    return _Child(pool)
+        while _idle:
+            child = _idle.pop()
+            if child.process.poll() is None:
+                return child
+            child.kill()
+    return _Child()
 
 
 def _keep(child: "_Child") -> None:
@@ -83,8 +81,7 @@ def _end_idle_children() -> None:
 class _Child:
     idle_since = _measured_at = 0.0
 
-    def __init__(self, pool: str) -> None:
-        self.pool = pool
+    def __init__(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
