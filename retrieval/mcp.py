@@ -56,6 +56,8 @@ class Tools:
         document_ids: Annotated[list[str] | None, Field(description="Only these documents.")] = None,
     ) -> Json:
         """Find the passages that best match a query, in either language. No hits: nothing is relevant."""
+        if document_ids == []:
+            return {"hits": [], "notes": ["`document_ids` is empty. Leave it out to search all documents."]}
         filters = Filters(tuple(document_ids) if document_ids else None, where=where or ())
         result = self._index.search(query, k, filters=filters, chat=False)
         return {"hits": list(map(_hit, result.hits))} | _present(notes=result.skipped)

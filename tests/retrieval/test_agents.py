@@ -55,6 +55,8 @@ async def test_an_agent_searches_and_reads_within_a_scope(company):
 
         hits = (await call("search", query="walrus", where=["n>=2", "team=hr", "team=zoo"]))["hits"]
         assert [each["document_id"] for each in hits] == ["memo2"]
+        nothing = await call("search", query="walrus", document_ids=[])
+        assert nothing["hits"] == [] and "Leave it out" in nothing["notes"][0]
         first = await call("list_documents", limit=3)
         rest = await call("list_documents", after=first["next"])
         assert (first["total"], [each["document_id"] for each in rest["documents"]]) == (4, ["memo2"])
