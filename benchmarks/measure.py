@@ -1,6 +1,7 @@
 """Runs a command and measures it whole: its time, and the memory of all its processes together."""
 
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -52,6 +53,16 @@ def measure(command: list[str], allowed: tuple[int, ...] = (0, 3)) -> Measured:
         if status not in allowed:
             sys.exit(f"{' '.join(command)} ended with {status}:\n{log.read().decode()[-2000:]}")
         return Measured(seconds, peak, output.read().decode())
+
+
+def measure_median(commands: dict[str, list[str]]) -> dict[str, Measured]:
+    """Run the commands in turn five times, but a slow one once, and return the median run of each."""
+    runs = {name: [measure(command)] for name, command in commands.items()}
+    for _ in range(4):
+        for name, command in commands.items():
+            if runs[name][0].seconds < 5:
+                runs[name].append(measure(command))
+    return {name: statistics.median_high(each) for name, each in runs.items()}
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.bare import measure_bare_model, stored_chunks
-from benchmarks.measure import Measured, docbeam, measure
+from benchmarks.measure import Measured, docbeam, measure, measure_median
 from benchmarks.peers import corpus, model
 from benchmarks.peers.parsers import PARSERS
 from docbeam.backends.models.embedding import load_embedder
@@ -116,7 +116,7 @@ def compare_search(contenders: dict[str, Contender], rows: list[dict]) -> None:
     queries = [" ".join(words[10:18]) for words in random.Random(0).sample(wordy, min(_QUERIES, len(wordy)))]
     show(
         "One search, from a cold start",
-        {name: measure(each.search(queries[0])) for name, each in contenders.items()},
+        measure_median({name: each.search(queries[0]) for name, each in contenders.items()}),
     )
     print(f"\nA search once warm, median of {len(queries)}")
     for name, each in contenders.items():
@@ -146,7 +146,7 @@ def main() -> None:
             name: call(python, "parsers:parse", name, work / "pdfs", Settings().cores) for name in PARSERS
         }
         parsers = {"docbeam": docbeam("parse", work / "pdfs"), **parsers}
-        show("Parsing alone", {name: measure(command) for name, command in parsers.items()})
+        show("Parsing alone", measure_median(parsers))
 
 
 if __name__ == "__main__":
