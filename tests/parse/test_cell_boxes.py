@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from pdfplumber.table import edges_to_intersections, intersections_to_cells, merge_edges
 
 from docbeam.transforms.parse.pdf.geometry import Rect
-from docbeam.transforms.parse.pdf.tables.cell_boxes import cell_boxes
+from docbeam.transforms.parse.pdf.tables.ruled import _cell_boxes
 from docbeam.transforms.parse.pdf.tables.rules import Rules
 
 STEP, SIDE = 20, 100
@@ -14,7 +14,7 @@ sides = st.sets(
 
 
 @given(sides, sides)
-def test_the_cells_are_those_that_pdfplumber_finds(across, down):
+def test_a_search_in_bands_finds_the_cells_of_the_whole_table(across, down):
     horizontal = [Rect(x, y, x + STEP, y) for y, x in across] + [Rect(0, y, SIDE, y) for y in (0, SIDE)]
     vertical = [Rect(x, y, x, y + STEP) for x, y in down] + [Rect(x, 0, x, SIDE) for x in (0, SIDE)]
     edges = [
@@ -24,4 +24,4 @@ def test_the_cells_are_those_that_pdfplumber_finds(across, down):
         for rule in rules
     ]
     expected = intersections_to_cells(edges_to_intersections(merge_edges(edges, 0, 0, 1, 1)))
-    assert [box.edges for box in cell_boxes(Rules(horizontal, vertical))] == expected
+    assert [box.edges for box in _cell_boxes(Rules(horizontal, vertical))] == expected

@@ -1,17 +1,20 @@
-"""Reads a table whose cells are all drawn."""
+"""Reads a table whose cells are all drawn, with pdfplumber's table finder."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from itertools import groupby
+from typing import Any
 
 from docbeam.transforms.parse.gaps import split_at_gaps
 from docbeam.transforms.parse.pdf.geometry import Rect, bounding_box, x_range, y_range
 from docbeam.transforms.parse.pdf.lines import text_rows
 from docbeam.transforms.parse.pdf.model import Grid, GridCell, Line
 from docbeam.transforms.parse.pdf.patterns import caption_start
-from docbeam.transforms.parse.pdf.tables.cell_boxes import cell_boxes
 from docbeam.transforms.parse.pdf.tables.cells import chunk_rows, grid_of, is_number, split_at_rules
 from docbeam.transforms.parse.pdf.tables.rules import SNAP, Rules
 
+_MAX_CROSSINGS = 3000  # in one band; the finder's time grows with their square
+_CROSSING_SLACK = 1.5 * SNAP  # points
 _MAX_HEADER_ROWS, _TALL_CELL_LINES = 4, 3
 _MIN_UNRULED_ROWS = 3  # the two lines of a wrapped label may be in line with two rows by chance
 _BLANK_LINE, _IN_LINE = 0.8, 0.15  # type sizes
@@ -25,7 +28,7 @@ _FULL_ROWS = 0.7  # of the lines in tall cells
 
 
 def read_ruled(lattice: Rules, runs: list[Line]) -> Grid | None:
-    boxes = cell_boxes(lattice)
+    boxes = _cell_boxes(lattice)
     xs = sorted({x for box in boxes for x in (box.left, box.right)})
     ys = sorted({y for box in boxes for y in (box.top, box.bottom)})
     cells: dict[tuple[int, int], GridCell] = {}
@@ -137,6 +140,39 @@ def _has_spaced_rows(grid: Grid) -> bool:
 def _lines_agree(cells: list[GridCell]) -> bool:
     rows = chunk_rows([line for cell in cells for line in cell.lines], [])
     return sum(len(row) >= len(cells) for row in rows) > _FULL_ROWS * len(rows)
+
+
+def _cell_boxes(lattice: Rules) -> list[Rect]:
+    from pdfplumber.table import edges_to_intersections, intersections_to_cells  # slow to import
+
+    left, top, right, bottom = lattice.box.edges
+    # Closing the outline gives an open-sided table its outer cells.
+    horizontal = [*lattice.horizontal, Rect(left, top, right, top), Rect(left, bottom, right, bottom)]
+    vertical = [*lattice.vertical, Rect(left, top, left, bottom), Rect(right, top, right, bottom)]
+    edges: list[dict[str, Any]] = []
+    for group in split_at_gaps(horizontal, lambda rule: (rule.top, rule.top), SNAP):
+        for parts in split_at_gaps(group, lambda rule: (rule.left, rule.right), SNAP):
+            span, y = bounding_box(parts), group[0].top
+            edges.append({"orientation": "h", "x0": span.left, "x1": span.right, "top": y, "bottom": y})
+    if len(edges) < 2:
+        return [lattice.box]
+    # No cell crosses a rule of the full width, so the finder gets the bands between those one at a time.
+    cuts = [edge["top"] for edge in edges if edge["x0"] <= left and edge["x1"] >= right]
+    for group in split_at_gaps(vertical, lambda rule: (rule.left, rule.left), SNAP):
+        for parts in split_at_gaps(group, lambda rule: (rule.top, rule.bottom), SNAP):
+            span, x = bounding_box(parts), group[0].left
+            edges.append({"orientation": "v", "x0": x, "x1": x, "top": span.top, "bottom": span.bottom})
+    crossings = edges_to_intersections(edges, _CROSSING_SLACK, _CROSSING_SLACK)
+    bands: dict[int, dict[Any, Any]] = defaultdict(dict)
+    for point, crossing in crossings.items():
+        for band in (bisect_left(cuts, point[1]), bisect_right(cuts, point[1])):
+            bands[band][point] = crossing
+    if any(len(band) > _MAX_CROSSINGS for band in bands.values()):
+        return [lattice.box]
+    return [
+        Rect(*cell)
+        for cell in sorted(cell for band in bands.values() for cell in intersections_to_cells(band))
+    ]
 
 
 def _has_headers(grid: Grid) -> bool:
