@@ -109,7 +109,6 @@ def test_wraps(wrapped, whole):
     assert mended(wrapped) == whole
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.text(st.sampled_from("/// 가를a1('\t\r\n\0\xa0\u2028\u1100\u1161\ud83d"), max_size=12))
 def test_mending_changes_nothing_but_spaces(text):
     whole = mended(f"항{text}구")
